@@ -3,9 +3,6 @@
 #include "codegen/emit/emitter.h"
 #include "codegen/schedule/attention.h"
 
-/* The other rows of so many heads are to stay in the cache while their tiles are worked on. */
-enum { SECTION_BYTES = 16 << 20 };
-
 static const char *argument_of(emitter *e, ir_role role, const char *name, int64_t value) {
     return emit_index_argument(e, hf_arena_printf(e->arena, "%s_%s", ir_role_names[role], name), value);
 }
@@ -101,24 +98,27 @@ static void print_results(emitter *e, int scope, const char *suffix, const char 
     hf_text_append(&e->hooks, "}\n\n");
 }
 
-/* Only where tiles differ in their work is there a reason to mix heads. */
-static int64_t packs_per_section(const hf_attention_schedule *a) {
-    int64_t bytes = a->attention->scores.dims[a->owns_keys ? IR_ROW_AXIS : IR_COLUMN_AXIS] *
-                    (a->sizes[0] + a->sizes[1]) * hf_dtype_bytes(a->attention->element) * a->group;
-    return a->attention->right_bound < IR_UNBOUNDED ? hf_power_of_two(SECTION_BYTES / bytes, 1, 1 << 10) : 1;
+/* Only where tiles differ in their work is there a reason to pair them, or to mix packs. The other rows of
+ * the mixed ones are to fit the cache. */
+static void add_order(emitter *e) {
+    enum { MIXED_ROWS_PER_CORE = 384 };
+    const hf_attention_schedule *a = e->schedule->attention;
+    bool is_uneven = a->attention->right_bound < IR_UNBOUNDED;
+    int64_t mixed = hf_ceil_div((int64_t)MIXED_ROWS_PER_CORE * e->schedule->chip->cores,
+                                a->row_tiles * hf_attention_tile_rows(a->tiling));
+    int64_t zigzag = is_uneven ? hf_max(0, a->packs - mixed) / 2 * 2 : a->packs;
+    emit_index_argument(e, "tiles", a->tiles);
+    emit_index_argument(e, "pairs", is_uneven ? zigzag * a->row_tiles / 2 : 0);
+    emit_divisor_argument(e, "splits", a->splits);
+    emit_divisor_argument(e, "row_tiles", a->row_tiles);
+    emit_index_argument(e, "zigzag_packs", zigzag);
+    emit_divisor_argument(e, "last_packs", hf_max(1, a->packs - zigzag));
 }
 
 static void add_arguments(emitter *e) {
     const hf_attention_schedule *a = e->schedule->attention;
     const int64_t *results = a->attend.shape.dims;
-    int64_t section = hf_min(packs_per_section(a), a->packs);
-    emit_index_argument(e, "tiles", a->tiles);
-    emit_index_argument(e, "row_tiles", a->row_tiles);
-    emit_divisor_argument(e, "splits", a->splits);
-    emit_divisor_argument(e, "tiles_per_section", section * a->row_tiles);
-    emit_divisor_argument(e, "packs_per_section", section);
-    emit_index_argument(e, "whole_sections", a->packs / section);
-    emit_divisor_argument(e, "last_packs", hf_max(1, a->packs % section));
+    add_order(e);
     emit_divisor_argument(e, "packs_per_batch", results[IR_HEAD_AXIS] / a->pack);
     emit_index_argument(e, "heads", a->attention->scores.dims[IR_HEAD_AXIS]);
     emit_index_argument(e, "batch_period", results[IR_BATCH_AXIS]);

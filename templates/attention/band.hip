@@ -100,19 +100,25 @@ struct Place {
     }
 };
 
-// Tiles are numbered in sections of heads whose other rows fit the cache. In each, the tiles come first that
-// a causal mask leaves the most work.
+// Tiles are numbered pack by pack, so that the other rows stay in the cache. Under a causal mask a pack's
+// turns get ever lighter, and they zigzag so that each two tiles weigh the same. The last packs are mixed,
+// heaviest first, to even out the blocks' ends.
 HF_INLINE Place locate(const Args &args, index_t number) {
-    const index_t whole = args.splits.quotient(number), section = args.tiles_per_section.quotient(whole);
-    const index_t within = whole - section * args.tiles_per_section.size;
-    const Divisor packs = section < args.whole_sections ? args.packs_per_section : args.last_packs;
-    const index_t turn = packs.quotient(within),
-                  pack = section * args.packs_per_section.size + within - turn * packs.size;
+    const index_t whole = args.splits.quotient(number), turns = args.row_tiles.size;
+    index_t pack = args.row_tiles.quotient(whole), turn = whole - pack * turns;
+    if (pack < args.zigzag_packs) {
+        turn = pack % 2 ? turns - 1 - turn : turn;
+        turn = turn % 2 ? turns - 1 - turn / 2 : turn / 2;
+    } else {
+        const index_t within = whole - args.zigzag_packs * turns;
+        turn = args.last_packs.quotient(within);
+        pack = args.zigzag_packs + within - turn * args.last_packs.size;
+    }
     Place place;
     place.split = number - whole * args.splits.size;
     place.batch = args.packs_per_batch.quotient(pack);
     place.head = (pack - place.batch * args.packs_per_batch.size) * (PACK * GROUP * ROUNDS);
-    place.first_row = i32(OWNS_KEYS ? turn : args.row_tiles - 1 - turn) * TILE_M;
+    place.first_row = i32(OWNS_KEYS ? turn : turns - 1 - turn) * TILE_M;
     place.find_band(args);
     if constexpr (IS_SPLIT)
         place.keep_split(args);

@@ -74,12 +74,18 @@ struct Rings {
     }
 };
 
-// Blocks stay, and take the tiles forward and backward in turn. The heaviest come first, so that evens out.
+// Blocks stay, and are dealt their work forward and backward in turn: first pairs of tiles, then single ones.
 template <class Visit> HF_INLINE void each_place(const Args &args, Visit visit) {
     HF_UNROLL_BY(1)
-    for (index_t first = 0, within = blockIdx.x; first + within < args.tiles;
-         first += gridDim.x, within = gridDim.x - 1 - within)
-        visit(locate(args, first + within));
+    for (index_t first = 0, within = blockIdx.x, half = 0; first + within < args.tiles - args.pairs;) {
+        const index_t deal = first + within;
+        visit(locate(args, deal + op::min(deal, args.pairs) + half));
+        half = !half && deal < args.pairs;
+        if (!half) {
+            first += gridDim.x;
+            within = gridDim.x - 1 - within;
+        }
+    }
 }
 
 struct Producer {

@@ -95,10 +95,11 @@ double hf_product_cost(const hf_chip *chip, hf_product product) {
     return results * (double)product.k * hf_dtype_bytes(product.type) / chip->balance;
 }
 
-/* Wide tiles are few, and may leave cores idle. That is weighed against a launch and a trip through memory.
- */
+/* Wide tiles are few, and may leave cores idle. Those that share a row are flat too, and wait for their
+ * loads. That is weighed against a launch and a trip through memory. */
 int64_t hf_longest_epilogue_row(const hf_chip *chip, hf_product product, bool has_plain_operands) {
     enum { TILE_ROWS = 64, TRIP_BYTES = 8 };
+    const double flat_slowdown = 1.4;
     int64_t widest = HF_WIDEST_TILE / product.accumulators, longest = widest;
     if (has_plain_operands && hf_wgmma_multiplies(chip, product.type))
         longest = HF_MOST_ROW_BLOCKS * (hf_is_fp8_operand(product.type) ? widest / 2 : widest);
@@ -106,8 +107,8 @@ int64_t hf_longest_epilogue_row(const hf_chip *chip, hf_product product, bool ha
     double blocks = (double)product.batches * (double)hf_ceil_div(product.m, TILE_ROWS) *
                     (double)hf_ceil_div(product.n, widest);
     double cost = hf_product_cost(chip, product);
-    double spanned =
-        cost * fmax(blocks, chip->cores) / (double)hf_ceil_div(product.n, widest) * TILE_ROWS / rows;
+    double spanned = (product.n > widest && longest > widest ? flat_slowdown : 1) * cost *
+                     fmax(blocks, chip->cores) / (double)hf_ceil_div(product.n, widest) * TILE_ROWS / rows;
     return spanned < cost + 2 * hf_launch_cost(chip) + TRIP_BYTES * rows * (double)product.n
                ? longest
                : HF_PARTIAL_SPAN;

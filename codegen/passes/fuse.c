@@ -19,6 +19,9 @@ enum {
 static bool join(fusion *f, int index, const hf_domain *guest, ir_value root) {
     fusion_group *group = &f->groups.items[index];
     hf_domain joined = group->domain;
+    /* An epilogue takes rows or columns. A kernel that takes both reads them only once. */
+    if (joined.kind == HF_CONTRACTION && guest->kind == HF_REDUCTION && hf_is_crossed(f->program, root))
+        return false;
     if (!hf_domain_join(&joined, guest, group->inner_axis, f->chip) ||
         !fusion_has_room(f, index, &joined, root))
         return false;

@@ -40,6 +40,8 @@ ir_program *hf_split_reductions(const ir_program *program, const hf_chip *chip);
 
 /* The splits of a reduce that crosses rows in their own kernel, or 0 if it cannot. */
 int hf_crossing_splits(const hf_chip *chip, int64_t rows, int64_t row_length);
+/* Whether a split reduce over the other axes comes shortly after this one. */
+bool hf_is_crossed(const ir_program *program, ir_value reduce);
 
 bool hf_epilogue_can_reduce(const ir_program *program, const ir_instruction *contract);
 /* The splits of a reduce over all the rows of a contraction in its epilogue, or 0 if it cannot be there. */

@@ -48,17 +48,29 @@ static int choose_splits(const hf_chip *chip, const ir_instruction *reduce, ir_s
     return (int)hf_max(1, hf_min(most, (int64_t)BLOCKS_PER_CORE * chip->cores / blocks));
 }
 
+static bool crosses(const ir_program *p, const ir_instruction *columns, const ir_instruction *rows) {
+    if (columns->opcode != IR_REDUCE || rows->opcode != IR_REDUCE)
+        return false;
+    ir_shape input = ir_at(p, columns->operands[0])->shape;
+    return rows->axes == (ir_long_axes(input) & ~columns->axes) && rows->splits == 1 &&
+           !ir_axes_of_runs(rows->runs) && ir_same_shape(ir_at(p, rows->operands[0])->shape, input);
+}
+
 /* Whether a reduce over the rows that this one crosses comes shortly before it, so that they can share a
  * kernel. */
 static bool crosses_reduced_rows(const ir_program *p, ir_value value) {
-    ir_shape input = ir_at(p, ir_at(p, value)->operands[0])->shape;
-    ir_axes row_axes = ir_long_axes(input) & ~ir_at(p, value)->axes;
-    for (ir_value earlier = value - 1; earlier >= 0 && earlier >= value - NEARBY_INSTRUCTIONS; earlier--) {
-        const ir_instruction *other = ir_at(p, earlier);
-        if (other->opcode == IR_REDUCE && other->axes == row_axes && other->splits == 1 &&
-            !ir_axes_of_runs(other->runs) && ir_same_shape(ir_at(p, other->operands[0])->shape, input))
+    for (ir_value earlier = value - 1; earlier >= 0 && earlier >= value - NEARBY_INSTRUCTIONS; earlier--)
+        if (crosses(p, ir_at(p, value), ir_at(p, earlier)))
             return true;
-    }
+    return false;
+}
+
+bool hf_is_crossed(const ir_program *program, ir_value reduce) {
+    for (ir_value later = reduce + 1;
+         later < hf_min(program->instructions.count, reduce + NEARBY_INSTRUCTIONS); later++)
+        if (ir_at(program, later)->splits > 1 &&
+            crosses(program, ir_at(program, later), ir_at(program, reduce)))
+            return true;
     return false;
 }
 

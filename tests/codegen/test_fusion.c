@@ -228,6 +228,13 @@ static const struct {
 } hopper_plans[] = {
     {"contraction_hopper ", PRODUCT_NORM("1024")},
     {"contraction_hopper reduction ", PRODUCT_NORM("2048")},
+    {"contraction_hopper reduction ",
+     "a: bf16[16384,4096]; b: bf16[4096,768]; t: bf16[16384,768] virtual = matmul(a, b); w: bf16[768];"
+     "y: bf16[16384,768] = rmsnorm(t, w, 1e-5)"},
+    {"contraction_hopper reduction reduction ",
+     TALL_PRODUCT(
+         "768") "x: bf16[32768,768]; w: f32[768]; m: f32[32768,1]; r: f32[32768,1];"
+                "dx: bf16[32768,768], dw: f32[768], db: f32[768] = layernorm_backward(t, x, w, m, r)"},
     {"contraction_hopper ", PRODUCT_OF_VIEWS},
     /* Few results, so the depth is split. */
     {"contraction_hopper reduction ", "a: f16[64,65536]; b: f16[65536,64]; c: f16[64,64] = matmul(a, b)"},

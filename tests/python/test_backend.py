@@ -175,7 +175,10 @@ def test_an_encoder_layer_in_inference(options, mask, device):
     with torch.no_grad():
         for parameter in layer.parameters():
             parameter.normal_(0, 0.3)
-        torch.testing.assert_close(compiled(layer)(x, **masks), layer(x, **masks))
+        found = compiled(layer)(x, **masks).cpu()
+        # On a GPU, PyTorch's own layer approximates GELU by tanh.
+        expected = layer.cpu()(x.cpu(), **{name: mask.cpu() for name, mask in masks.items()})
+    torch.testing.assert_close(found, expected)
     assert not fallbacks()
 
 

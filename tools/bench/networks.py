@@ -35,7 +35,11 @@ def resnet(depth: int, batch: int, dtype: torch.dtype) -> Network:
 def bert(batch: int, length: int) -> Network:
     import transformers
 
-    model = transformers.BertForSequenceClassification(transformers.BertConfig(num_labels=16))
+    # Under its own name, attention gets a mask of all ones when it is traced, in a layout that keeps PyTorch
+    # from its fused kernels. No mask is made for a name of the user's.
+    transformers.AttentionInterface.register("unmasked", transformers.AttentionInterface()["sdpa"])
+    config = transformers.BertConfig(num_labels=16, attn_implementation="unmasked")
+    model = transformers.BertForSequenceClassification(config)
     return Network(model.bfloat16(), torch.randint(30000, (batch, length)), torch.randint(16, (batch,)))
 
 

@@ -52,7 +52,7 @@ typedef struct hf_tile_map {
      * next image along the last. */
     uint32_t is_im2col;
     hf_pixel_walk pixels[HF_TILE_MAP_MOST_RANK - 2];
-    uint16_t unused;
+    uint16_t more_planes; /* that a box has along the third axis, after its first */
 } hf_tile_map;
 
 _Static_assert(sizeof(hf_tile_map) == HF_TILE_MAP_BYTES, "a tile map is encoded in place");

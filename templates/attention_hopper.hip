@@ -3,8 +3,6 @@
 // their registers.
 
 constexpr int TEAMS = WAVES / 4, TEAM_THREADS = 4 * WAVE;
-// The numbers of the barriers: each team's turn, and each team's own.
-constexpr int FIRST_TURN = 1, FIRST_TEAM = FIRST_TURN + TEAMS;
 
 template <class T, int COUNT> HF_INLINE void pin_all(Registers<T, COUNT> &registers) {
     if constexpr (sizeof(T) == 4)
@@ -47,7 +45,7 @@ struct Engine {
                 if (i32(offset / ROW_BYTES % TILE_N) >= live_rows)
                     store_bytes<16>(rings.shared + (ring.tile() - ring.base) + offset, Registers<u32, 4>{});
             show_to_copy_engine();
-            barrier_of_threads<TEAM_THREADS>(FIRST_TEAM + team);
+            barrier_of_threads<TEAM_THREADS>(1 + team);
         }
     }
 
@@ -106,76 +104,98 @@ struct Engine {
     }
 
     HF_INLINE const StepTotals &totals() const { return rings.totals(); }
-
-    // The teams start their products in turn, so that one's run during the others' softmax.
-    HF_INLINE void await_turn() const { barrier_of_threads<2 * TEAM_THREADS>(FIRST_TURN + team); }
-    HF_INLINE void pass_turn() const { arrive_at_barrier<2 * TEAM_THREADS>(FIRST_TURN + (team + 1) % TEAMS); }
 };
 
-// The forward, with each step's softmax during the product of the step before with the values.
-template <class Loop> HF_INLINE void run_overlapped(Loop &engine, Forward &forward) {
-    const Rows &rows = forward.rows;
-    const Place &place = rows.place;
-    Step step(rows.args, place);
-    engine.begin(place);
-    if (!step.exists(place))
-        return engine.end(place);
+// The forward, with each step's softmax during the product of the step before with the values. That step may
+// be the last of the place before, which is then stored. The very first product has no use.
+template <class Loop> struct OverlappedForward {
+    Loop &engine;
+    const i32 first_row;
+    Place summed;
+    bool has_summed = false;
+    OnlineSoftmax softmax;
+    Sums<1> sums = {};
+    typename Loop::Weights weights = {};
 
-    Scores scores[FRAGMENTS];
-    engine.template await_rows<0>(place, step);
-    engine.await_turn();
-    engine.template multiply<0>(scores);
-    engine.pass_turn();
-    engine.template await<0>(scores);
-    engine.rings.first.release(rows.lane);
-    forward.absorb(0, rows, step, *scores);
-    auto weights = engine.weigh(scores);
+    HF_INLINE void finish_product(bool has_values) {
+        engine.template await<0>(sums, weights);
+        if (has_values)
+            engine.rings.second.release(engine.lane);
+        else
+            engine.rings.second.advance();
+    }
 
-    // Only the last step can reach past the length.
-    engine.rings.second.await_full();
-    Step before = step;
-    HF_UNROLL_BY(1)
-    for (step.advance(rows.args, place); step.exists(place); before = step, step.advance(rows.args, place)) {
-        engine.template await_rows<0>(place, step);
-        engine.await_turn();
+    HF_INLINE void store_summed(OnlineSoftmax totals) {
+        if (has_summed)
+            store_attention({engine.args, summed, summed.first_row + first_row, engine.lane}, {totals}, sums);
+    }
+
+    template <bool IS_FIRST> HF_INLINE void take_step(const Rows &rows, const Step &step, bool is_last) {
+        Scores scores[FRAGMENTS];
+        engine.template await_rows<0>(rows.place, step);
         engine.template multiply<0>(scores);
-        engine.template accumulate<1>(forward.sums, weights);
-        engine.pass_turn();
+        engine.template accumulate<1>(sums, weights);
         engine.template await<1>(scores);
         engine.rings.first.release(rows.lane);
-        const PerRow shrink = forward.absorb(0, rows, step, *scores);
+        if (is_last)
+            engine.end(rows.place);
+        const OnlineSoftmax before = softmax;
+        if constexpr (IS_FIRST)
+            softmax = {};
+        const PerRow shrink = absorb(softmax, rows, step, *scores);
         // A wait for the next values here also keeps the assembler from moving the next one before the
         // softmax.
         pin_all(scores);
         engine.rings.second.next().await_full();
-        engine.template await<0>(forward.sums, weights);
-        engine.rings.second.release(rows.lane);
-        scale_rows(*forward.sums, shrink);
+        finish_product(!IS_FIRST || has_summed);
         weights = engine.weigh(scores);
-    }
-    engine.end(place);
-    engine.template await_rows<1>(place, before);
-    engine.template accumulate<1>(forward.sums, weights);
-    engine.template await<0>(forward.sums, weights);
-    engine.rings.second.release(rows.lane);
-}
-
-HF_INLINE void consume(const Args &args, char *shared, int wave, int thread) {
-    Engine engine{args, wave / 4, thread % TEAM_THREADS, thread & (WAVE - 1), {shared}};
-    if (OVERLAPS && engine.team == TEAMS - 1)
-        engine.pass_turn();
-    each_place(args, [&](const Place &place) {
-        const Rows rows{args, place, place.first_row + wave * Layout::OWN, engine.lane};
-        if constexpr (OVERLAPS) {
-            Forward forward{rows};
-            run_overlapped(engine, forward);
-            forward.store();
+        if constexpr (IS_FIRST) {
+            store_summed(before);
+            each_result<SUM_STRIPS<1>>([&](int j, int r) { sums[0][j].at[r] = 0; });
         } else {
-            attend(engine, rows);
+            scale_rows(*sums, shrink);
         }
-    });
-    if (OVERLAPS && engine.team == 0)
-        engine.await_turn();
+    }
+
+    HF_INLINE void take_place(const Place &place) {
+        const Rows rows{engine.args, place, place.first_row + first_row, engine.lane};
+        Step step(engine.args, place), ahead = step;
+        engine.begin(place);
+        if (!step.exists(place)) {
+            engine.end(place);
+            return Forward{rows}.store();
+        }
+        ahead.advance(engine.args, place);
+        take_step<true>(rows, step, !ahead.exists(place));
+        HF_UNROLL_BY(1)
+        while (ahead.exists(place)) {
+            step = ahead;
+            ahead.advance(engine.args, place);
+            take_step<false>(rows, step, !ahead.exists(place));
+        }
+        // Only the last step can reach past the length.
+        if constexpr (TensorKeyLengths::EXISTS)
+            engine.template await_rows<1>(place, step);
+        summed = place;
+        has_summed = true;
+    }
+
+    HF_INLINE void run() {
+        engine.rings.second.step_back();
+        each_place(engine.args, [&](const Place &place) { take_place(place); });
+        engine.template accumulate<1>(sums, weights);
+        finish_product(has_summed);
+        store_summed(softmax);
+    }
+};
+
+template <class Loop> HF_INLINE void consume(Loop engine, i32 first_row) {
+    if constexpr (OVERLAPS)
+        OverlappedForward<Loop>{engine, first_row}.run();
+    else
+        each_place(engine.args, [&](const Place &place) {
+            attend(engine, {engine.args, place, place.first_row + first_row, engine.lane});
+        });
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1) hipfuse_kernel(const __grid_constant__ Args args) {
@@ -192,11 +212,14 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) hipfuse_kernel(const __
     await_earlier_kernels();
 
     if (wave >= WAVES) {
-        keep_registers<FEEDING_REGISTERS>();
+        if constexpr (TEAMS > 1)
+            keep_registers<FEEDING_REGISTERS>();
         if (wave == WAVES)
             Producer{args, thread % WAVE, {shared}}.run();
     } else {
-        claim_registers<COMPUTING_REGISTERS>();
-        consume(args, shared, wave, thread);
+        if constexpr (TEAMS > 1)
+            claim_registers<COMPUTING_REGISTERS>();
+        consume(Engine{args, wave / 4, thread % TEAM_THREADS, thread & (WAVE - 1), {shared}},
+                wave * Layout::OWN);
     }
 }

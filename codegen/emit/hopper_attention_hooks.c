@@ -9,11 +9,15 @@ enum { STRIP_COLUMNS = 16, STRIP_REGISTERS = 8 };
 
 void emit_box_of_rows(emitter *e, const hf_access *access) {
     hf_step head = hf_inner_step(e->schedule, access, HF_BUNDLE_HEAD);
+    const char *heads = hf_arena_printf(e->arena, "i32(%s / %" PRId64 ")", head.stride ? "head" : "0",
+                                        head.run ? head.run : 1);
+    bool is_packed =
+        e->schedule->attention->pack > 1 && access == e->schedule->attention->tensors[IR_Q].access;
     hf_text_printf(&e->hooks,
                    "    HF_INLINE static Box<4> box(const Args &args, index_t batch, index_t head, i32 "
                    "column, i32 row) {\n"
-                   "        return {&%s, {{column, row, i32(%s / %" PRId64 "), i32(%s)}}};\n    }\n",
-                   emit_map_argument(e, access), head.stride ? "head" : "0", head.run ? head.run : 1,
+                   "        return {&%s, {{column, %s, %s, i32(%s)}}};\n    }\n",
+                   emit_map_argument(e, access), is_packed ? heads : "row", is_packed ? "row" : heads,
                    hf_moves_along(e->schedule, access, HF_BUNDLE_BATCH) ? "batch" : "0");
 }
 

@@ -3,6 +3,8 @@
 
 #include "codegen/cost.h"
 
+enum { TRADED_VECTOR = 8 };
+
 static ir_role role_on(bool is_of_keys, int side) {
     static const ir_role roles[2][2] = {{IR_Q, IR_DO}, {IR_K, IR_V}};
     return roles[is_of_keys][side];
@@ -184,6 +186,25 @@ static void describe_rows(hf_schedule *s, ir_role role) {
     rows->alignment = rows->column_stride == 1 || rows->size == 1 ? (int)(distances & -distances) : 0;
 }
 
+/* Lanes that have pairs of 16-bit results trade them, to store 16 bytes each. */
+static bool trades_results(const hf_schedule *s) {
+    const hf_attention_schedule *a = s->attention;
+    bool trades = a->tiling.vector == 2 && a->tiling.strip == 16 && !a->sums_scores &&
+                  hf_fitting_width(s, HF_SCOPE_BODY, HF_BUNDLE_COLUMN) >= TRADED_VECTOR &&
+                  hf_attention_depth(a, a->tiling, a->sums[1] != IR_NONE) % (4 * TRADED_VECTOR) == 0;
+    int stores = 0;
+    for (const hf_access *access = s->accesses.items; access < s->accesses.items + s->accesses.count;
+         access++) {
+        if (access->scope != HF_SCOPE_BODY)
+            continue;
+        stores += hf_is_store(s, access);
+        trades &= hf_is_store(s, access) ? hf_dtype_bytes(hf_access_buffer(s, access)->type) == 2 &&
+                                               hf_inner_step(s, access, HF_BUNDLE_COLUMN).stride == 1
+                                         : !hf_moves_along(s, access, HF_BUNDLE_COLUMN);
+    }
+    return trades && stores;
+}
+
 void hf_use_attention_tiling(hf_schedule *s, hf_main_loop loop, hf_attention_tiling tiling) {
     hf_attention_schedule *a = s->attention;
     a->loop = loop;
@@ -193,7 +214,9 @@ void hf_use_attention_tiling(hf_schedule *s, hf_main_loop loop, hf_attention_til
         a->sums_scores ? hf_ceil_div(a->attend.shape.dims[IR_COLUMN_AXIS], tiling.step) : a->attend.splits;
     a->packs = ir_elements(ir_collapse(a->attend.shape, 3U << IR_ROW_AXIS)) / a->attend.splits / a->pack;
     s->blocks = a->tiles = a->packs * a->row_tiles * a->splits;
-    int width = (int)hf_min(tiling.vector, hf_fitting_width(s, HF_SCOPE_BODY, HF_BUNDLE_COLUMN));
+    bool trades = trades_results(s);
+    int width = trades ? TRADED_VECTOR
+                       : (int)hf_min(tiling.vector, hf_fitting_width(s, HF_SCOPE_BODY, HF_BUNDLE_COLUMN));
     s->vectors[HF_SCOPE_BODY] = (hf_vector){.bundle = HF_BUNDLE_COLUMN, .width = width};
 
     hf_set_parameter(s, "TILE_M", hf_attention_tile_rows(tiling));
@@ -202,6 +225,7 @@ void hf_use_attention_tiling(hf_schedule *s, hf_main_loop loop, hf_attention_til
     hf_set_parameter(s, "DEPTH_1", hf_attention_depth(a, tiling, 1));
     hf_set_parameter(s, "FRAGMENTS", tiling.fragments);
     hf_set_parameter(s, "VECTOR", width);
+    hf_set_parameter(s, "TRADES", trades);
     hf_set_parameter(s, "PIECES", a->pieces);
 }
 

@@ -5,19 +5,19 @@
 #include "codegen/schedule/hopper.h"
 
 enum {
-    TEAMS = 2,
     TEAM_WAVES = 4,
     TEAM_ROWS = TEAM_WAVES * HF_WAVE_ROWS,
     BOX_COLUMNS = HF_STEP_BYTES / 2,
     LONGEST_STEP = 128,
-    SHORTEST_STEP = 32,
     MOST_STAGES = 4,
     BARRIER_BYTES = 16, /* of a stage */
-    /* A block's registers are divided between a feeding and TEAMS computing teams. */
-    FEEDING_REGISTERS = 24,
-    COMPUTING_REGISTERS = 240,
-    REGISTER_BUDGET = 192, /* for the sums, the scores and the weights */
 };
+
+/* How a block's registers are divided between the feeding team and so many computing ones. The budget is for
+ * the sums, the scores and the weights. */
+static const struct {
+    int feeding, computing, budget, shortest_step;
+} team_limits[] = {[1] = {24, 240, 192, 32}, [2] = {24, 240, 192, 32}, [3] = {32, 160, 128, 64}};
 
 typedef struct design {
     hf_attention_tiling tiling;
@@ -26,7 +26,7 @@ typedef struct design {
 } design;
 
 /* A ragged tensor has no known end, and a page may be shorter than a box. */
-static hf_description *describe_rows(const hf_schedule *s, ir_role role) {
+static hf_description *describe_rows(const hf_schedule *s, ir_role role, int box_rows) {
     const hf_attention_schedule *a = s->attention;
     const hf_rows *rows = &a->tensors[role];
     const ir_buffer *buffer = hf_access_buffer(s, rows->access);
@@ -38,15 +38,21 @@ static hf_description *describe_rows(const hf_schedule *s, ir_role role) {
         return NULL;
     hf_tile_map *map = &result->map;
     map->rank = 4;
+    int pack = role == IR_Q ? a->pack : 1, row_axis = pack > 1 ? 2 : 1, head_axis = 3 - row_axis;
     map->box[0] = BOX_COLUMNS;
+    map->box[1] = (uint32_t)(pack > 1 ? pack : box_rows);
+    map->more_planes = (uint16_t)(pack > 1 ? box_rows / pack - 1 : 0);
     map->swizzle_bytes = HF_STEP_BYTES;
     bool is_walkable = hf_set_map_axis(map, 0, rows->size, (hf_step){.stride = rows->column_stride}) &&
-                       hf_set_map_axis(map, 1, rows->count, (hf_step){.stride = rows->row_stride}) &&
-                       hf_set_map_axis(map, 2, buffer->shape.dims[IR_HEAD_AXIS],
+                       hf_set_map_axis(map, row_axis, rows->count, (hf_step){.stride = rows->row_stride}) &&
+                       hf_set_map_axis(map, head_axis, buffer->shape.dims[IR_HEAD_AXIS],
                                        (hf_step){.stride = buffer->strides[IR_HEAD_AXIS]}) &&
                        hf_set_map_axis(map, 3, s->bundles[HF_BUNDLE_BATCH].size,
                                        hf_inner_step(s, rows->access, HF_BUNDLE_BATCH));
-    return is_walkable && (int64_t)map->sizes[1] == rows->count ? result : NULL;
+    bool fills_packs =
+        pack == 1 || ((int64_t)map->sizes[head_axis] == a->attention->scores.dims[IR_HEAD_AXIS] &&
+                      (box_rows % pack == 0 || a->own_rows <= box_rows));
+    return is_walkable && fills_packs && (int64_t)map->sizes[row_axis] == rows->count ? result : NULL;
 }
 
 static int shared_bytes(const hf_attention_schedule *a, design d) {
@@ -74,20 +80,20 @@ static int registers(const hf_schedule *s, design d) {
     return columns / 2 + (is_plain ? 0 : 8);
 }
 
-static bool choose_design(const hf_schedule *s, design *d) {
+static bool design_for_teams(const hf_schedule *s, int teams, design *d) {
     const hf_attention_schedule *a = s->attention;
     *d = (design){.tiling = {.own_rows = HF_WAVE_ROWS,
                              .strip = 16,
                              .vector = 2,
                              .fragments = 1,
-                             .waves = TEAMS * TEAM_WAVES,
+                             .waves = teams * TEAM_WAVES,
                              .step = LONGEST_STEP,
                              .grain = BOX_COLUMNS},
                   .stages = 2,
                   .own_stages = 1,
                   .overlaps = a->attention->form == IR_FORWARD && a->roles.of[IR_WEIGHT] == IR_NONE};
-    while (registers(s, *d) > REGISTER_BUDGET || shared_bytes(a, *d) > s->chip->shared_bytes)
-        if ((d->tiling.step /= 2) < SHORTEST_STEP)
+    while (registers(s, *d) > team_limits[teams].budget || shared_bytes(a, *d) > s->chip->shared_bytes)
+        if ((d->tiling.step /= 2) < team_limits[teams].shortest_step)
             return false;
     /* The next tile's own rows come first, and then steps further ahead. */
     design more = *d;
@@ -97,27 +103,36 @@ static bool choose_design(const hf_schedule *s, design *d) {
     return true;
 }
 
+/* Narrow heads spend longer on the softmax than on the products. A third team hides that, and is worth a
+ * seventh more padding. */
+static bool choose_design(const hf_schedule *s, design *d) {
+    const hf_attention_schedule *a = s->attention;
+    int64_t teams = hf_ceil_div(a->own_rows, TEAM_ROWS);
+    int most = hf_knob_or(s, HF_KNOB_TILE, 3 * TEAM_ROWS) / TEAM_ROWS;
+    bool wants_third = most >= 3 && hf_max(a->sizes[0], a->sizes[1]) <= BOX_COLUMNS && !a->owns_keys &&
+                       !a->tensors[IR_BLOCK_MASK].access &&
+                       7 * 3 * hf_ceil_div(teams, 3) <= 8 * 2 * hf_ceil_div(teams, 2);
+    return most >= 2 &&
+           ((wants_third && design_for_teams(s, 3, d)) || design_for_teams(s, teams > 1 ? 2 : 1, d));
+}
+
 bool hf_schedule_hopper_attention(hf_schedule *s) {
     hf_attention_schedule *a = s->attention;
     design d;
-    if (!s->chip->has_wgmma || !a->matrix_unit || a->sums_scores || a->pack > 1 || a->rounds > 1 ||
-        a->own_rows <= TEAM_ROWS || hf_knob_or(s, HF_KNOB_TILE, TEAMS * TEAM_ROWS) < TEAMS * TEAM_ROWS ||
-        !choose_design(s, &d))
+    if (!s->chip->has_wgmma || !a->matrix_unit || a->sums_scores || a->rounds > 1 || !choose_design(s, &d))
         return false;
     const ir_role moved[] = {hf_other_role(a, 0), hf_other_role(a, 1), hf_own_role(a, 0), hf_own_role(a, 1)};
     hf_description *descriptions[HF_COUNT(moved)];
-    int count = HF_COUNT(moved) - !a->multiplies_second;
+    int count = HF_COUNT(moved) - !a->multiplies_second, teams = d.tiling.waves / TEAM_WAVES;
     for (int i = 0; i < count; i++)
-        if (!(descriptions[i] = describe_rows(s, moved[i])))
+        if (!(descriptions[i] = describe_rows(s, moved[i], i < 2 ? d.tiling.step : teams * TEAM_ROWS)))
             return false;
-    for (int i = 0; i < count; i++) {
-        descriptions[i]->map.box[1] = (uint32_t)(i < 2 ? d.tiling.step : hf_attention_tile_rows(d.tiling));
+    for (int i = 0; i < count; i++)
         a->tensors[moved[i]].access->description = descriptions[i];
-    }
 
     a->matrix_unit = HF_MATRIX_NONE;
     a->layout = "RowStrips<Element>";
-    s->threads = (TEAMS + 1) * TEAM_WAVES * s->chip->wave_size;
+    s->threads = (teams + 1) * TEAM_WAVES * s->chip->wave_size;
     s->shared_bytes = shared_bytes(a, d);
     hf_use_attention_tiling(s, HF_LOOP_HOPPER, d.tiling);
     s->blocks = hf_min(s->blocks, 2L * s->chip->cores);
@@ -125,7 +140,7 @@ bool hf_schedule_hopper_attention(hf_schedule *s) {
     hf_set_parameter(s, "STAGES", d.stages);
     hf_set_parameter(s, "OWN_STAGES", d.own_stages);
     hf_set_parameter(s, "OVERLAPS", d.overlaps);
-    hf_set_parameter(s, "FEEDING_REGISTERS", FEEDING_REGISTERS);
-    hf_set_parameter(s, "COMPUTING_REGISTERS", COMPUTING_REGISTERS);
+    hf_set_parameter(s, "FEEDING_REGISTERS", team_limits[teams].feeding);
+    hf_set_parameter(s, "COMPUTING_REGISTERS", team_limits[teams].computing);
     return true;
 }

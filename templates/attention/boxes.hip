@@ -37,6 +37,12 @@ template <int COUNT, u32 TILES_AT, u32 BYTES, u32 FULL_AT> struct Ring {
         parity ^= wraps;
     }
 
+    // From the start, to where advance() leads to the start.
+    HF_INLINE void step_back() {
+        stage = COUNT - 1;
+        parity = 1;
+    }
+
     HF_INLINE Ring next() const {
         Ring ahead = *this;
         ahead.advance();
@@ -105,9 +111,10 @@ struct Producer {
         auto &ring = rings.own;
         ring.await_empty();
         if (elect_lane()) {
-            announce_bytes(ring.full(), OWN_BYTES<0> + OWN_BYTES<1>);
+            // A box has whole packs of heads.
+            announce_bytes(ring.full(), (OWN_BYTES<0> + OWN_BYTES<1>) / TILE_M * (TILE_M / PACK * PACK));
             load_rows<OwnTensor<0>, TILE_M, DEPTH_0>(ring.tile(), ring.full(), place.batch, place.head,
-                                                     place.first_row);
+                                                     place.first_row / PACK);
             if constexpr (LAST)
                 load_rows<OwnTensor<LAST>, TILE_M, DEPTH_1>(ring.tile() + OWN_BYTES<0>, ring.full(),
                                                             place.batch, place.head, place.first_row);

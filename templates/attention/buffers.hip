@@ -135,9 +135,9 @@ template <int SIDE> struct Feeder {
             Cut::template each<Cut::COUNT>(thread, [&](int i, u32 row, u32 column) {
                 if constexpr (IS_COPIED) {
                     const bool is_inside = DEPTH<SIDE> == Tensor::SIZE || column < Tensor::SIZE;
-                    copy_async<16>(to.straight().at(row, column),
-                                   from.start_of(row) + (is_inside ? column : 0),
-                                   is_inside && from.has(row) ? 16 : 0);
+                    copy_async<16, true>(to.straight().at(row, column),
+                                         from.start_of(row) + (is_inside ? column : 0),
+                                         is_inside && from.has(row) ? 16 : 0);
                 } else {
                     held[i] = from.load(row, column);
                 }

@@ -24,6 +24,28 @@ HF_INLINE void add_weighted(Engine &engine, Sums<SIDE> &sums, Scores (&scores)[F
     engine.template await<0>(sums, weights);
 }
 
+// Turns scores into weights, and returns the factors by which the earlier ones have shrunk.
+HF_INLINE PerRow absorb(OnlineSoftmax &softmax, const Rows &own, const Step &step, Scores &scores) {
+    own.take_logits(step, scores);
+    const PerRow shrink = softmax.absorb(own, scores);
+    if constexpr (HAS_FACTOR)
+        own.each_factor(step, [&](int j, int r, Total factor) { scores[j].at[r] *= factor; });
+    return shrink;
+}
+
+HF_INLINE void store_attention(const Rows &rows, const OnlineSoftmax (&softmax)[FRAGMENTS], Sums<1> &sums) {
+    each_fragment(rows, [&](int f, const Rows &own) {
+        const PerRow mass = HAS_WEIGHT ? softmax[f].mass : sum_across_lanes(softmax[f].mass, rows.lane);
+        if constexpr (!HAS_WEIGHT)
+            scale_rows(sums[f], for_each_row([&](int slot) {
+                           return mass.at[slot] == 0 ? 0 : reciprocal(mass.at[slot]);
+                       }));
+        const PerRow peak =
+            for_each_row([&](int slot) { return softmax[f].peak.at[slot] * rows.args.scale; });
+        store_results<SUM_STRIPS<1>>(own, 0, peak, mass, [&](int, int j, int r) { return sums[f][j].at[r]; });
+    });
+}
+
 struct Forward {
     const Rows rows;
     OnlineSoftmax softmax[FRAGMENTS];
@@ -42,24 +64,9 @@ struct Forward {
         });
     }
 
-    // Turns scores into weights, and returns the factors by which the earlier ones have shrunk.
-    HF_INLINE PerRow absorb(int f, const Rows &own, const Step &step, Scores &scores) {
-        own.take_logits(step, scores);
-        const PerRow shrink = softmax[f].absorb(own, scores);
-        if constexpr (HAS_FACTOR)
-            own.each_factor(step, [&](int j, int r, Total factor) { scores[j].at[r] *= factor; });
-        return shrink;
-    }
-
-    HF_INLINE void total_masses() {
-        each_fragment(rows, [&](int f, const Rows &) {
-            softmax[f].mass = sum_across_lanes(softmax[f].mass, rows.lane);
-        });
-    }
-
     template <class Engine> HF_INLINE void run_online(Engine &engine) {
         sweep<true>(engine, [&](int f, const Rows &own, const Step &step, Scores &scores) {
-            scale_rows(sums[f], absorb(f, own, step, scores));
+            scale_rows(sums[f], absorb(softmax[f], own, step, scores));
         });
     }
 
@@ -67,7 +74,7 @@ struct Forward {
     // are rounded need the final peak.
     template <class Engine> HF_INLINE void run_in_sweeps(Engine &engine) {
         sweep<false>(engine, [&](int f, const Rows &own, const Step &step, Scores &scores) {
-            absorb(f, own, step, scores);
+            absorb(softmax[f], own, step, scores);
         });
         if constexpr (HAS_TERM) {
             each_fragment(rows, [&](int f, const Rows &) { softmax[f].mass = {}; });
@@ -83,7 +90,9 @@ struct Forward {
                     for_each_row([&](int slot) { return softmax[f].mass.at[slot] + added.at[slot]; });
             });
         }
-        total_masses();
+        each_fragment(rows, [&](int f, const Rows &) {
+            softmax[f].mass = sum_across_lanes(softmax[f].mass, rows.lane);
+        });
         sweep<true>(engine, [&](int f, const Rows &own, const Step &step, Scores &scores) {
             own.each_spot<weight_loads>(step, [&](int j, int r, Spot spot) {
                 const int slot = Layout::slot(r);
@@ -94,21 +103,7 @@ struct Forward {
         });
     }
 
-    HF_INLINE void store() {
-        if constexpr (!HAS_WEIGHT)
-            total_masses();
-        each_fragment(rows, [&](int f, const Rows &own) {
-            const PerRow &mass = softmax[f].mass;
-            if constexpr (!HAS_WEIGHT)
-                scale_rows(sums[f], for_each_row([&](int slot) {
-                               return mass.at[slot] == 0 ? 0 : reciprocal(mass.at[slot]);
-                           }));
-            const PerRow peak =
-                for_each_row([&](int slot) { return softmax[f].peak.at[slot] * rows.args.scale; });
-            store_results<SUM_STRIPS<1>>(own, 0, peak, mass,
-                                         [&](int, int j, int r) { return sums[f][j].at[r]; });
-        });
-    }
+    HF_INLINE void store() { store_attention(rows, softmax, sums); }
 
     template <class Engine> HF_INLINE void run(Engine &engine) {
         engine.begin(rows.place);

@@ -174,11 +174,6 @@ template <int COUNT> HF_INLINE void barrier_of_threads(int number) {
     asm volatile("bar.sync %0, %1;" ::"r"(number), "n"(COUNT) : "memory");
 }
 
-// Counts toward it, and does not wait.
-template <int COUNT> HF_INLINE void arrive_at_barrier(int number) {
-    asm volatile("bar.arrive %0, %1;" ::"r"(number), "n"(COUNT) : "memory");
-}
-
 HF_INLINE bool elect_lane() {
     u32 is_elected;
     asm volatile("{ .reg .pred p; elect.sync _|p, ~0; selp.u32 %0, 1, 0, p; }" : "=r"(is_elected));

@@ -224,9 +224,14 @@ template <int BYTES> HF_INLINE void await_delivery(u64 *mailbox, int phase, bool
             : "memory");
 }
 
-// Writes BYTES, of which the first `copied` come from the source and the rest are zeros.
-template <int BYTES> HF_INLINE void copy_async(void *shared, const void *source, int copied) {
-    if constexpr (BYTES == 16)
+// Writes BYTES, of which the first `copied` come from the source and the rest are zeros. Where the
+// neighbours follow soon, it pays if the cache FETCHES_LINE.
+template <int BYTES, bool FETCHES_LINE = false>
+HF_INLINE void copy_async(void *shared, const void *source, int copied) {
+    if constexpr (FETCHES_LINE)
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(shared_address(shared)),
+                     "l"(source), "n"(BYTES), "r"(copied));
+    else if constexpr (BYTES == 16)
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(shared)),
                      "l"(source), "r"(copied));
     else

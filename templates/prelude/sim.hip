@@ -39,7 +39,8 @@ HF_INLINE void expect_aligned(const void *pointer, int bytes) {
         simulator->fault("a vector access is misaligned");
 }
 
-template <int BYTES> HF_INLINE void copy_async(void *shared, const void *source, int copied) {
+template <int BYTES, bool FETCHES_LINE = false>
+HF_INLINE void copy_async(void *shared, const void *source, int copied) {
     simulator->copy_async(shared, source, BYTES, copied);
 }
 

@@ -3,6 +3,7 @@
 // own operand of the next product without leaving the registers.
 //
 //   slot(r)           which of the lane's rows result r lies in
+//   result(slot, i)   the i-th result in that row
 //   own(lane, slot)   that row
 //   other(lane, r)    its place in the strip: a part for the lane plus one for r
 
@@ -25,6 +26,7 @@ template <class Element> struct RowStrips {
     typedef Registers<u32, 4> Own;
 
     HF_INLINE static constexpr int slot(int r) { return r / 2 % 2; }
+    HF_INLINE static constexpr int result(int slot, int i) { return i / 2 * 4 + slot * 2 + i % 2; }
     HF_INLINE static int own(int lane, int slot) { return lane / 4 + 8 * slot; }
     HF_INLINE static int other(int lane, int r) { return lane % 4 * 2 + r % 2 + r / 4 * 8; }
     HF_INLINE static Own as_own(const Registers<f32, COUNT> &results, int) {
@@ -58,6 +60,7 @@ template <class Unit, class Element> struct ColumnStrips {
     typedef Registers<typename Unit::A, PARTS> Other;
 
     HF_INLINE static constexpr int slot(int) { return 0; }
+    HF_INLINE static constexpr int result(int, int i) { return i; }
     HF_INLINE static int own(int lane, int) { return lane % OWN; }
     HF_INLINE static int other(int lane, int r) { return lane / OWN * COUNT + r; }
 
@@ -108,6 +111,7 @@ template <class Total> struct DotStrips {
     typedef Registers<Total, STRIP> Own, Other;
 
     HF_INLINE static constexpr int slot(int) { return 0; }
+    HF_INLINE static constexpr int result(int, int) { return 0; }
     HF_INLINE static int own(int lane, int) { return lane / STRIP; }
     HF_INLINE static int other(int lane, int) { return lane % STRIP; }
 
@@ -137,6 +141,7 @@ template <int LANES> struct SimdStrips {
     static constexpr int OWN = LANES, STRIP = 1, COUNT = LANES, ROWS = LANES, SHARERS = 1, SHARER_STEP = 1;
 
     HF_INLINE static constexpr int slot(int r) { return r; }
+    HF_INLINE static constexpr int result(int slot, int) { return slot; }
     HF_INLINE static int own(int, int slot) { return slot; }
     HF_INLINE static int other(int, int) { return 0; }
 };

@@ -280,7 +280,7 @@ static const struct {
                      "y: f16[64,64,10,10] nhwc = convolution(x, w, stride=[9,9])"},
     {"attention_hopper attention_hopper attention_hopper ", TRAINED_ATTENTION("4096", "128")},
     {"attention_hopper ", SOFT_CAPPED("bf16")},
-    {"attention reduction ", ATTENTION("[2,32,1,128]", "[2,8,32768,128]", "compute=f32")},
+    {"attention_hopper reduction ", ATTENTION("[2,32,1,128]", "[2,8,32768,128]", "compute=f32")},
     /* Only a rounded result may come from the FP8 instruction. The other takes copies in half. */
     {"contraction_hopper ",
      "a: e4m3[4096,4096]; b: e4m3[4096,4096] strides[1,4096]; c: bf16[4096,4096] = matmul(a, b)"},

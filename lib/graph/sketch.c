@@ -60,8 +60,8 @@ static hf_field text_field(const char *text) {
     return (hf_field){.is_set = text != NULL, .bytes = text, .list_count = text ? (int)strlen(text) : 0};
 }
 
-void hf_sketch_extension(hf_sketch *s, const char *name, const char *data, int input_count,
-                         const hf_uid *inputs, hf_uid output) {
+void hf_sketch_extension_outputs(hf_sketch *s, const char *name, const char *data, int input_count,
+                                 const hf_uid *inputs, int output_count, const int64_t *outputs) {
     char id[64];
     int64_t uids[HF_MOST_CUSTOM_INPUTS];
     snprintf(id, sizeof id, "hipfuse.%s", name);
@@ -72,8 +72,13 @@ void hf_sketch_extension(hf_sketch *s, const char *name, const char *data, int i
     hf_sketch_node(
         s, HF_OP_CUSTOM,
         HF_FIELDS([HF_CUSTOM_ID] = text_field(id), [HF_CUSTOM_INPUTS] = hf_list_field(input_count, uids),
-                  [HF_CUSTOM_OUTPUTS] = hf_list_field(1, &(int64_t){output}),
+                  [HF_CUSTOM_OUTPUTS] = hf_list_field(output_count, outputs),
                   [HF_CUSTOM_DATA] = text_field(data)));
+}
+
+void hf_sketch_extension(hf_sketch *s, const char *name, const char *data, int input_count,
+                         const hf_uid *inputs, hf_uid output) {
+    hf_sketch_extension_outputs(s, name, data, input_count, inputs, 1, &(int64_t){output});
 }
 
 static void add_pointwise(hf_sketch *s, hipdnnPointwiseMode_t mode, const hf_uid *operands, hf_uid result) {
@@ -102,6 +107,18 @@ hf_uid hf_sketch_apply(hf_sketch *s, hipdnnPointwiseMode_t mode, hf_uid a, hf_ui
         broadcast(broadcast(hf_sketch_describe(s, a), hf_sketch_describe(s, b)), hf_sketch_describe(s, c));
     hf_uid result = hf_sketch_virtual(s, s->compute_type, like.rank, like.dims);
     add_pointwise(s, mode, (hf_uid[]){a, b, c}, result);
+    return result;
+}
+
+hf_uid hf_sketch_coordinates(hf_sketch *s, int rank, int axis, int64_t length) {
+    int64_t dims[HF_MAX_RANK];
+    for (int i = 0; i < HF_MAX_RANK; i++)
+        dims[i] = i == axis ? length : 1;
+    hf_uid result = hf_sketch_virtual(s, s->compute_type, rank, dims), unread = hf_sketch_constant(s, 0);
+    hf_sketch_node(s, HF_OP_POINTWISE,
+                   HF_FIELDS([HF_POINTWISE_MODE] = hf_integer_field(HIPDNN_POINTWISE_GEN_INDEX),
+                             [HF_POINTWISE_AXIS] = hf_integer_field(axis),
+                             [HF_POINTWISE_IN_0] = hf_port(unread), [HF_POINTWISE_OUT] = hf_port(result)));
     return result;
 }
 
@@ -162,20 +179,23 @@ hf_uid hf_sketch_slice(hf_sketch *s, hf_uid x, int axis, int64_t start, int64_t 
     return add_view(s, "slice", "start", starts, x, like);
 }
 
-hf_uid hf_sketch_concatenate(hf_sketch *s, int axis, int count, const hf_uid *pieces) {
+/* A node takes only so many inputs, so each full group is joined first, and leads the next. */
+hf_uid hf_sketch_concatenate(hf_sketch *s, int axis, int count, const hf_uid *pieces, hf_uid output) {
     char data[32];
     snprintf(data, sizeof data, "{\"axis\":%d}", axis);
-    hf_uid group[HF_MOST_CUSTOM_INPUTS] = {pieces[0]};
-    for (int next = 1; next < count;) {
-        hf_tensor like = hf_sketch_describe(s, group[0]);
-        int used = 1;
-        for (; next < count && used < HF_MOST_CUSTOM_INPUTS; next++) {
-            group[used++] = pieces[next];
-            like.dims[axis] += hf_sketch_describe(s, pieces[next]).dims[axis];
-        }
-        hf_uid joined = hf_sketch_virtual(s, like.type, like.rank, like.dims);
+    hf_tensor like = hf_sketch_describe(s, output ? output : pieces[0]);
+    like.dims[axis] = 0;
+    hf_uid group[HF_MOST_CUSTOM_INPUTS] = {0};
+    for (int i = 0, used = 0; i < count; i++) {
+        group[used++] = pieces[i];
+        like.dims[axis] += hf_sketch_describe(s, pieces[i]).dims[axis];
+        bool is_last = i == count - 1;
+        if (!is_last && used < HF_MOST_CUSTOM_INPUTS)
+            continue;
+        hf_uid joined = is_last && output ? output : hf_sketch_virtual(s, like.type, like.rank, like.dims);
         hf_sketch_extension(s, "concatenate", data, used, group, joined);
         group[0] = joined;
+        used = 1;
     }
     return group[0];
 }

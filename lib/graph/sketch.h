@@ -52,6 +52,9 @@ static inline hf_field hf_list_field(int count, const int64_t *list) {
 /* One of extensions.def, by its name, with one output. `data` is JSON, or NULL. */
 void hf_sketch_extension(hf_sketch *s, const char *name, const char *data, int input_count,
                          const hf_uid *inputs, hf_uid output);
+/* The same with several. */
+void hf_sketch_extension_outputs(hf_sketch *s, const char *name, const char *data, int input_count,
+                                 const hf_uid *inputs, int output_count, const int64_t *outputs);
 /* Converts and broadcasts. */
 void hf_sketch_assign(hf_sketch *s, hf_uid to, hf_uid from);
 
@@ -59,12 +62,14 @@ void hf_sketch_assign(hf_sketch *s, hf_uid to, hf_uid from);
 hf_uid hf_sketch_apply(hf_sketch *s, hipdnnPointwiseMode_t mode, hf_uid a, hf_uid b, hf_uid c);
 hf_uid hf_sketch_reduce(hf_sketch *s, hipdnnReduceTensorOp_t mode, hf_uid x, unsigned axes);
 hf_uid hf_sketch_matmul(hf_sketch *s, hf_uid a, hf_uid b);
+/* 0 to length - 1 along the axis. Its other dims are 1. */
+hf_uid hf_sketch_coordinates(hf_sketch *s, int rank, int axis, int64_t length);
 
 /* These keep their input's type. */
 hf_uid hf_sketch_reshape(hf_sketch *s, hf_uid x, int rank, const int64_t *dims);
 hf_uid hf_sketch_transpose(hf_sketch *s, hf_uid x, int first_axis, int second_axis);
 hf_uid hf_sketch_slice(hf_sketch *s, hf_uid x, int axis, int64_t start, int64_t length);
-/* Of any number of pieces. */
-hf_uid hf_sketch_concatenate(hf_sketch *s, int axis, int count, const hf_uid *pieces);
+/* Of any number of pieces, into the output unless that is 0. */
+hf_uid hf_sketch_concatenate(hf_sketch *s, int axis, int count, const hf_uid *pieces, hf_uid output);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 #include <jansson.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MATMUL(name) ATTR(OPERATION_MATMUL_##name)
@@ -16,23 +16,18 @@ static hf_status cut_off(mi_builder *b, mi_attribute override, hf_uid *x, int fr
         return HF_OK;
     hf_tensor expected = mi_shape(b, mi_port(b, MATMUL(CDESC))), given = mi_shape(b, sizes),
               whole = mi_shape(b, *x);
-    int64_t line[] = {1, 1};
     for (int axis = 0; axis < expected.rank; axis++)
         if (axis >= expected.rank - 2 || given.dims[axis] == 1)
             expected.dims[axis] = 1;
     HF_TRY(mi_expect_dims(b, override, expected));
     if (given.type != HF_INT32 && given.type != HF_INT64)
         return hf_fail(HF_BAD_PARAM, "%s must be int32 or int64", mi_name(override));
-    line[2 - from_end] = whole.dims[whole.rank - from_end];
+    int64_t length = whole.dims[whole.rank - from_end];
 
     hf_sketch *s = &b->sketch;
     hf_dtype compute_type = s->compute_type;
-    s->compute_type = line[2 - from_end] > INT32_MAX ? HF_INT64 : given.type;
-    hf_uid positions = hf_sketch_virtual(s, s->compute_type, 2, line), unread = hf_sketch_constant(s, 0);
-    hf_sketch_node(s, HF_OP_POINTWISE,
-                   HF_FIELDS([HF_POINTWISE_MODE] = hf_integer_field(HIPDNN_POINTWISE_GEN_INDEX),
-                             [HF_POINTWISE_AXIS] = hf_integer_field(2 - from_end),
-                             [HF_POINTWISE_IN_0] = hf_port(unread), [HF_POINTWISE_OUT] = hf_port(positions)));
+    s->compute_type = length > INT32_MAX ? HF_INT64 : given.type;
+    hf_uid positions = hf_sketch_coordinates(s, 2, 2 - from_end, length);
     hf_uid is_inside = mi_binary(b, HIPDNN_POINTWISE_CMP_LT, positions, sizes);
     s->compute_type = compute_type;
     hf_uid cut =
@@ -103,12 +98,11 @@ hf_status mi_add_reshape(mi_builder *b) {
     return HF_OK;
 }
 
-/* A node takes only so many inputs, so each full group is joined first, and leads the next. */
 hf_status mi_add_concat(mi_builder *b) {
     const mi_value *inputs = mi_value_of(b->operation, ATTR(OPERATION_CONCAT_INPUT_DESCS));
     int64_t axis = mi_integer(b->operation, ATTR(OPERATION_CONCAT_AXIS));
     int64_t in_place = mi_integer(b->operation, ATTR(OPERATION_CONCAT_INPLACE_INDEX));
-    hf_uid y = mi_port(b, ATTR(OPERATION_CONCAT_OUTPUT_DESC)), group[HF_MOST_CUSTOM_INPUTS];
+    hf_uid y = mi_port(b, ATTR(OPERATION_CONCAT_OUTPUT_DESC));
     hf_tensor joined = mi_shape(b, y);
     if (axis < 0 || axis >= joined.rank)
         return hf_fail(HF_BAD_PARAM, "AXIS is %" PRId64 ", and the output has %d dimensions", axis,
@@ -116,24 +110,17 @@ hf_status mi_add_concat(mi_builder *b) {
     if (in_place < 0 || in_place >= inputs->count)
         return hf_fail(HF_BAD_PARAM, "INPLACE_INDEX is %" PRId64 ", and there are %" PRId64 " inputs",
                        in_place, inputs->count);
-    char data[32];
-    snprintf(data, sizeof data, "{\"axis\":%d}", (int)axis);
-    int used = 0;
-    int64_t length = joined.dims[axis];
-    joined.dims[axis] = 0;
-    for (int64_t i = 0; i < inputs->count; i++) {
-        if (used == HF_MOST_CUSTOM_INPUTS) {
-            hf_uid head = hf_sketch_virtual(&b->sketch, joined.type, joined.rank, joined.dims);
-            hf_sketch_extension(&b->sketch, "concatenate", data, used, group, head);
-            group[0] = head;
-            used = 1;
-        }
-        group[used++] = mi_tensor(b, mi_link(inputs, i));
-        if ((joined.dims[axis] += mi_describe(mi_link(inputs, i))->dims[axis]) > length)
+    for (int64_t i = 0, left = joined.dims[axis]; i < inputs->count; i++)
+        if ((left -= mi_describe(mi_link(inputs, i))->dims[axis]) < 0)
             return hf_fail(HF_BAD_PARAM, "along AXIS, the inputs are longer than the output's %" PRId64,
-                           length);
-    }
-    hf_sketch_extension(&b->sketch, "concatenate", data, used, group, y);
+                           joined.dims[axis]);
+    hf_uid *pieces = calloc((size_t)inputs->count, sizeof *pieces);
+    if (!pieces)
+        return hf_out_of_memory();
+    for (int64_t i = 0; i < inputs->count; i++)
+        pieces[i] = mi_tensor(b, mi_link(inputs, i));
+    hf_sketch_concatenate(&b->sketch, (int)axis, (int)inputs->count, pieces, y);
+    free(pieces);
     return HF_OK;
 }
 
@@ -183,14 +170,10 @@ hf_status mi_add_rng(mi_builder *b) {
 #define GENSTATS(name) ATTR(OPERATION_GENSTATS_##name)
 
 hf_status mi_add_statistics(mi_builder *b) {
-    static const char id[] = "hipfuse.genstats";
     mi_compute_in(b, mi_dtype(mi_integer(b->operation, GENSTATS(MATH_PREC))));
-    int64_t x = mi_port(b, GENSTATS(XDESC)),
-            sums[] = {mi_port(b, GENSTATS(SUMDESC)), mi_port(b, GENSTATS(SQSUMDESC))};
-    hf_sketch_node(
-        &b->sketch, HF_OP_CUSTOM,
-        HF_FIELDS([HF_CUSTOM_ID] = {.is_set = true, .bytes = id, .list_count = sizeof id - 1},
-                  [HF_CUSTOM_INPUTS] = hf_list_field(1, &x), [HF_CUSTOM_OUTPUTS] = hf_list_field(2, sums)));
+    hf_uid x = mi_port(b, GENSTATS(XDESC));
+    int64_t sums[] = {mi_port(b, GENSTATS(SUMDESC)), mi_port(b, GENSTATS(SQSUMDESC))};
+    hf_sketch_extension_outputs(&b->sketch, "genstats", NULL, 1, &x, 2, sums);
     return HF_OK;
 }
 

@@ -23,7 +23,7 @@ START_TEST(infers_the_results) {
     hf_uid x = matrix(s, 4, 6), square = hf_sketch_matmul(s, x, hf_sketch_transpose(s, x, 0, 1));
     hf_uid sums = hf_sketch_reduce(s, HIPDNN_REDUCE_TENSOR_ADD, hf_sketch_slice(s, square, 1, 1, 3), 2);
     hf_uid scaled = hf_sketch_apply(s, HIPDNN_POINTWISE_MUL, hf_sketch_constant(s, 0.5), sums, 0);
-    hf_uid both = hf_sketch_concatenate(s, 1, 2, (hf_uid[]){square, scaled});
+    hf_uid both = hf_sketch_concatenate(s, 1, 2, (hf_uid[]){square, scaled}, 0);
     hf_sketch_assign(s, matrix(s, 2, 10), hf_sketch_reshape(s, both, 2, (int64_t[]){2, 10}));
     hf_graph *graph;
     assert_ok(hf_sketch_finish(s, &graph));
@@ -42,11 +42,10 @@ START_TEST(joins_more_pieces_than_a_node_takes) {
     hf_uid pieces[100];
     for (int i = 0; i < HF_COUNT(pieces); i++)
         pieces[i] = matrix(&sketch, 1, 3);
-    hf_sketch_assign(&sketch, matrix(&sketch, 100, 3),
-                     hf_sketch_concatenate(&sketch, 0, HF_COUNT(pieces), pieces));
+    hf_sketch_concatenate(&sketch, 0, HF_COUNT(pieces), pieces, matrix(&sketch, 100, 3));
     hf_graph *graph;
     assert_ok(hf_sketch_finish(&sketch, &graph));
-    ck_assert_int_eq(graph->nodes.count, 4);
+    ck_assert_int_eq(graph->nodes.count, 3);
     hf_graph_destroy(graph);
 }
 END_TEST

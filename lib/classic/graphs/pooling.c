@@ -54,7 +54,7 @@ static hf_uid extend_with_zeroes(const formula *f, hf_uid part, const classic_la
             continue;
         hf_uid zeroes = hf_sketch_virtual(f->sketch, rest.type, rest.rank, rest.dims);
         hf_sketch_assign(f->sketch, zeroes, CONSTANT(0));
-        part = hf_sketch_concatenate(f->sketch, axis, 2, (hf_uid[]){part, zeroes});
+        part = hf_sketch_concatenate(f->sketch, axis, 2, (hf_uid[]){part, zeroes}, 0);
     }
     return part;
 }

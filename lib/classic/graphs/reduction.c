@@ -25,11 +25,7 @@ static hf_uid places(const formula *f, hf_uid x, unsigned axes) {
     for (int axis = 0; axis < like.rank; axis++) {
         if (!(axes >> axis & 1) || like.dims[axis] == 1)
             continue;
-        hf_uid coordinate = hf_sketch_virtual(f->sketch, f->sketch->compute_type, like.rank, like.dims);
-        hf_sketch_node(f->sketch, HF_OP_POINTWISE,
-                       HF_FIELDS([HF_POINTWISE_MODE] = hf_integer_field(HIPDNN_POINTWISE_GEN_INDEX),
-                                 [HF_POINTWISE_AXIS] = hf_integer_field(axis),
-                                 [HF_POINTWISE_IN_0] = hf_port(x), [HF_POINTWISE_OUT] = hf_port(coordinate)));
+        hf_uid coordinate = hf_sketch_coordinates(f->sketch, like.rank, axis, like.dims[axis]);
         place = BINARY(ADD, BINARY(MUL, place, CONSTANT((double)like.dims[axis])), coordinate);
     }
     return place;

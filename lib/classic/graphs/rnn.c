@@ -69,7 +69,7 @@ static void store_side_by_side(const builder *b, rnn_slot slot, int count, const
     if (count == 1)
         store(b, slot, pieces[0]);
     else if (is_given(b, slot))
-        hf_sketch_extension(b->s, "concatenate", "{\"axis\":1}", count, pieces, bind(b, slot));
+        hf_sketch_concatenate(b->s, 1, count, pieces, bind(b, slot));
 }
 
 static void split(const builder *b, hf_uid whole, int count, hf_uid *pieces) {

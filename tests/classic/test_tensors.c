@@ -126,6 +126,7 @@ static const reduction_case reductions[] = {
     {MODE(MAX), {{3, 4, 5, 6}, F32, NHWC}, {3, 1, 1, 1}, 0, 8, PROPAGATES},
     {MODE(AMAX), {{3, 200}, F16, NCHW}, {3, 1}, 0, 1, SKIPS},
     {MODE(MAX), {{2, 70000}, F32, NCHW}, {2, 1}, 0, 4, SKIPS},
+    {MODE(MAX), {{3, 256, 2, 256}, F32, NCHW}, {3, 1, 2, 1}, 0, 2, PROPAGATES},
     {MODE(MIN), {{3, 4}, F32, NCHW}, {3, 4}, 0, 4, PROPAGATES},
 };
 
@@ -155,6 +156,9 @@ START_TEST(reduce) {
     /* Coarse values tie, and some are 0. */
     for (int i = 0; i < a.count; i++)
         a.values[i] = r->index_bytes && i % 97 == 0 && i < a.count / 2 ? NAN : round(4 * a.values[i]) / 4;
+    /* The last place has all 16 bits set. */
+    if (r->index_bytes == 2)
+        a.values[a.count - 1] = 9;
     upload(&a);
     double *result = zeroes(c.count), *expected_indices = zeroes(c.count), *seen = zeroes(c.count);
     for (int i = 0; i < a.count; i++) {
@@ -166,6 +170,7 @@ START_TEST(reduce) {
 
     void *reduction = NEW(ReduceTensor);
     hipdnnIndicesType_t type = r->index_bytes == 8   ? HIPDNN_64BIT_INDICES
+                               : r->index_bytes == 2 ? HIPDNN_16BIT_INDICES
                                : r->index_bytes == 1 ? HIPDNN_8BIT_INDICES
                                                      : HIPDNN_32BIT_INDICES;
     OK(hipdnnSetReduceTensorDescriptor(reduction, r->mode, F32, r->nan_mode, r->index_bytes != 0, type));
@@ -200,8 +205,10 @@ START_TEST(bad_arguments_are_refused) {
     FAILS(hipdnnSetTensor(handle, overlapping, a.data, one), BAD_PARAM, "overlap");
 
     size_t bytes;
-    FAILS(hipdnnSetReduceTensorDescriptor(reduction, MODE(MAX), F32, SKIPS, 1, HIPDNN_16BIT_INDICES),
-          NOT_SUPPORTED, "not 16");
+    OK(hipdnnSetReduceTensorDescriptor(reduction, MODE(MAX), F32, SKIPS, 1, HIPDNN_16BIT_INDICES));
+    OK(hipdnnSetTensorNdDescriptor(overlapping, F32, 2, (int[]){2, 65537}, (int[]){1, 1}));
+    FAILS(hipdnnGetReductionWorkspaceSize(handle, reduction, overlapping, c.desc, &bytes), NOT_SUPPORTED,
+          "cannot count 65537");
     OK(hipdnnSetReduceTensorDescriptor(reduction, MODE(MAX), F32, SKIPS, 1, HIPDNN_8BIT_INDICES));
     FAILS(hipdnnGetReductionWorkspaceSize(handle, reduction, a.desc, c.desc, &bytes), NOT_SUPPORTED,
           "cannot count 300");

@@ -139,6 +139,8 @@ static const lrn_case lrns[] = {
     {HIPDNN_LRN_CROSS_CHANNEL, 4, {{2, 6, 2, 3}, F64, NCHW}, 0},
     {HIPDNN_LRN_CROSS_CHANNEL, 5, {{2, 3, 4, 3}, F16, NHWC}, 0.5},
     {HIPDNN_LRN_WITHIN_CHANNEL, 3, {{1, 2, 4, 5}, F64, NCHW}, 0},
+    {HIPDNN_LRN_WITHIN_CHANNEL, 2, {{1, 4, 2, 3}, I8X4, NCHW}, 0},
+    {HIPDNN_LRN_CROSS_CHANNEL, 3, {{2, 8, 2, 3}, I8X4, NCHW}, 1},
 };
 static const double lrn_alpha = 1.75, lrn_beta = 0.75, lrn_k = 2;
 

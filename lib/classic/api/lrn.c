@@ -54,13 +54,6 @@ static hipdnnStatus_t take(classic_call *call, const void *lrn, hipdnnLRNMode_t 
     return classic_expect_rank("x", &call->request.tensors[CLASSIC_X], 3, 2 + CLASSIC_MAX_SPATIAL_RANK);
 }
 
-static hipdnnStatus_t execute(hipdnnHandle_t handle, const classic_call *call, classic_builder *build) {
-    for (int role = 0; role < CLASSIC_ROLE_COUNT; role++)
-        if (call->request.tensors[role].type == CLASSIC_INT8X4)
-            return REFUSED(NOT_SUPPORTED, "%s is INT8x4, which LRN does not take", classic_role_name(role));
-    return classic_execute(handle, call, build);
-}
-
 hipdnnStatus_t hipdnnLRNCrossChannelForwardEx(hipdnnHandle_t handle, hipdnnLRNDescriptor_t lrn,
                                               hipdnnLRNMode_t mode, const void *alpha,
                                               hipdnnTensorDescriptor_t x_desc, const void *x,
@@ -71,7 +64,7 @@ hipdnnStatus_t hipdnnLRNCrossChannelForwardEx(hipdnnHandle_t handle, hipdnnLRNDe
     TRY(take(call, lrn, mode, x_desc, x));
     PASS_BLENDED(Y, y_desc, y);
     EXPECT(Y, EQUAL, X);
-    return REPORTED(execute(handle, call, classic_build_lrn));
+    return REPORTED(classic_execute(handle, call, classic_build_lrn));
 }
 
 hipdnnStatus_t hipdnnLRNCrossChannelForward(hipdnnHandle_t handle, hipdnnLRNDescriptor_t lrn,
@@ -96,7 +89,7 @@ hipdnnStatus_t hipdnnLRNCrossChannelBackwardEx(hipdnnHandle_t handle, hipdnnLRND
     PASS_BLENDED(DX, dx_desc, dx);
     EXPECT(DY, EQUAL, X);
     EXPECT(DX, EQUAL, X);
-    return REPORTED(execute(handle, call, classic_build_lrn_gradient));
+    return REPORTED(classic_execute(handle, call, classic_build_lrn_gradient));
 }
 
 hipdnnStatus_t hipdnnLRNCrossChannelBackward(hipdnnHandle_t handle, hipdnnLRNDescriptor_t lrn,

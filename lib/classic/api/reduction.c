@@ -23,8 +23,10 @@ hipdnnStatus_t hipdnnSetReduceTensorDescriptor(hipdnnReduceTensorDescriptor_t re
                                                hipdnnNanPropagation_t nan_mode,
                                                hipdnnReduceTensorIndices_t indices_mode,
                                                hipdnnIndicesType_t indices_type) {
-    static const int index_bytes[] = {
-        [HIPDNN_32BIT_INDICES] = 4, [HIPDNN_64BIT_INDICES] = 8, [HIPDNN_8BIT_INDICES] = 1};
+    static const int index_bytes[] = {[HIPDNN_32BIT_INDICES] = 4,
+                                      [HIPDNN_64BIT_INDICES] = 8,
+                                      [HIPDNN_16BIT_INDICES] = 2,
+                                      [HIPDNN_8BIT_INDICES] = 1};
     EDIT(classic_reduction, edited, reduction);
     REQUIRE_ENUM(mode, HIPDNN_REDUCE_TENSOR_MUL_NO_ZEROS);
     REQUIRE_ENUM(compute_type, HIPDNN_DATA_INT8x4);
@@ -34,8 +36,6 @@ hipdnnStatus_t hipdnnSetReduceTensorDescriptor(hipdnnReduceTensorDescriptor_t re
     bool has_indices = indices_mode == HIPDNN_REDUCE_TENSOR_FLATTENED_INDICES &&
                        (mode == HIPDNN_REDUCE_TENSOR_MIN || mode == HIPDNN_REDUCE_TENSOR_MAX ||
                         mode == HIPDNN_REDUCE_TENSOR_AMAX);
-    if (has_indices && !index_bytes[indices_type])
-        return REFUSED(NOT_SUPPORTED, "indices have 8, 32 or 64 bits, and not 16");
     edited->setting = (classic_setting){.mode = (int)mode,
                                         .compute_type = (classic_type)compute_type,
                                         .skips_nan = nan_mode == HIPDNN_NOT_PROPAGATE_NAN};
@@ -54,7 +54,7 @@ static hipdnnStatus_t describe(classic_call *call, const void *reduction, const 
     EXPECT(C, BROADCASTS, A);
     double reduced = classic_elements(call, CLASSIC_A) / classic_elements(call, CLASSIC_C);
     int bits = 8 * given->index_bytes;
-    if (bits && reduced > ldexp(1, bits == 8 ? bits : bits - 1))
+    if (bits && reduced > ldexp(1, bits <= 16 ? bits : bits - 1))
         return REFUSED(NOT_SUPPORTED, "indices of %d bits cannot count %.0f elements", bits, reduced);
     return HIPDNN_STATUS_SUCCESS;
 }

@@ -5,11 +5,19 @@ static bool is_across(const classic_request *request) {
     return request->setting.mode == CLASSIC_ACROSS_CHANNELS;
 }
 
+static bool has_channels_in_fours(const classic_request *request) {
+    for (int role = 0; role < CLASSIC_ROLE_COUNT; role++)
+        if (request->tensors[role].type == CLASSIC_INT8X4)
+            return true;
+    return false;
+}
+
 /* Pooling slides along the axes from the third on, so the channels become the third. That is done with
- * strides, as an output cannot overwrite an input through a view. */
+ * strides, as an output cannot overwrite an input through a view. Channels in fours have no one stride. */
 static classic_request arrange(const classic_request *request) {
     classic_request arranged = *request;
-    for (int role = 0; is_across(request) && role < CLASSIC_ROLE_COUNT; role++) {
+    bool swaps = is_across(request) && !has_channels_in_fours(request);
+    for (int role = 0; swaps && role < CLASSIC_ROLE_COUNT; role++) {
         for (int axis = 1; axis <= 2; axis++) {
             arranged.tensors[role].dims[axis] = request->tensors[role].dims[3 - axis];
             arranged.tensors[role].strides[axis] = request->tensors[role].strides[3 - axis];
@@ -19,6 +27,8 @@ static classic_request arrange(const classic_request *request) {
 }
 
 static hf_uid window_mean(const formula *f, hf_operation_id direction, hf_uid x) {
+    bool transposes = is_across(f->request) && has_channels_in_fours(f->request);
+    x = transposes ? hf_sketch_transpose(f->sketch, x, 1, 2) : x;
     hf_tensor like = hf_sketch_describe(f->sketch, x);
     resampling how = {.mode = HIPDNN_RESAMPLE_AVGPOOL_INCLUDE_PADDING, .rank = like.rank - 2};
     for (int i = 0; i < how.rank; i++) {
@@ -27,7 +37,8 @@ static hf_uid window_mean(const formula *f, hf_operation_id direction, hf_uid x)
         how.pre[i] = (how.window[i] - 1) / 2;
         how.post[i] = how.window[i] / 2;
     }
-    return classic_resample(f, direction, &how, x, 0, &like);
+    hf_uid mean = classic_resample(f, direction, &how, x, 0, &like);
+    return transposes ? hf_sketch_transpose(f->sketch, mean, 1, 2) : mean;
 }
 
 static hf_uid base_of(const formula *f, hf_uid x) {

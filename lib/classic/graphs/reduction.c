@@ -31,6 +31,14 @@ static hf_uid places(const formula *f, hf_uid x, unsigned axes) {
     return place;
 }
 
+/* A graph has no integer of 16 bits, so each becomes its low byte and its high one. */
+static hf_uid split_into_bytes(const formula *f, hf_uid x) {
+    hf_tensor like = hf_sketch_describe(f->sketch, x);
+    x = hf_sketch_reshape(f->sketch, x, 2, (int64_t[]){hf_tensor_elements(&like), 1});
+    hf_uid high = BINARY(DIV, x, CONSTANT(256)), low = BINARY(SUB, x, BINARY(MUL, high, CONSTANT(256)));
+    return SELECT(hf_sketch_coordinates(f->sketch, 2, 1, 2), high, low);
+}
+
 /* The first place that has the extreme. If there is a NaN, the extreme is one too. */
 static void store_indices(const formula *f, hf_uid x, hf_uid extreme, unsigned axes) {
     hf_uid wins = BINARY(LOGICAL_OR, BINARY(CMP_EQ, x, extreme), BINARY(CMP_NEQ, x, x));
@@ -38,10 +46,12 @@ static void store_indices(const formula *f, hf_uid x, hf_uid extreme, unsigned a
     f->sketch->compute_type = bytes == 8 ? HF_INT64 : HF_INT32;
     hf_uid first =
         reduce(f, HIPDNN_REDUCE_TENSOR_MIN, SELECT(wins, places(f, x, axes), CONSTANT(INFINITY)), axes);
+    if (bytes == 2)
+        first = split_into_bytes(f, first);
 
     hf_tensor indices = hf_sketch_describe(f->sketch, first);
     indices.name = classic_role_name(CLASSIC_INDICES);
-    indices.type = bytes == 1 ? HF_UINT8 : f->sketch->compute_type;
+    indices.type = bytes <= 2 ? HF_UINT8 : f->sketch->compute_type;
     indices.is_virtual = false;
     hf_sketch_assign(f->sketch, classic_bind(f->draft, CLASSIC_INDICES, indices), first);
 }

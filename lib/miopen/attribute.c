@@ -146,14 +146,16 @@ static hf_status check_link(const row *r, const mi_descriptor *target) {
     return HF_OK;
 }
 
-static hf_status take_fraction(const row *r, miopenFraction_t given, int64_t *whole) {
-    if (given.denominator < 1)
-        return hf_fail(HF_BAD_PARAM, "%s is given a denominator of %" PRId64, r->name, given.denominator);
-    if (given.numerator % given.denominator)
-        return hf_fail(HF_NOT_SUPPORTED, "%s is given %" PRId64 "/%" PRId64 "; it must be a whole number",
-                       r->name, given.numerator, given.denominator);
-    *whole = given.numerator / given.denominator;
-    return HF_OK;
+static miopenFraction_t fraction_at(const mi_value *value, int64_t i) {
+    return value->type == MIOPEN_TYPE_FRACTION ? ((const miopenFraction_t *)value->items)[i]
+                                               : (miopenFraction_t){((const int64_t *)value->items)[i], 1};
+}
+
+static hf_status take_fraction(const row *r, miopenFraction_t given, miopenFraction_t *kept) {
+    *kept = given;
+    return given.denominator < 1
+               ? hf_fail(HF_BAD_PARAM, "%s is given a denominator of %" PRId64, r->name, given.denominator)
+               : HF_OK;
 }
 
 static hf_status take_element(const row *r, mi_value *value, const void *from, int64_t i) {
@@ -165,7 +167,8 @@ static hf_status take_element(const row *r, mi_value *value, const void *from, i
     case MIOPEN_TYPE_BOOLEAN: integers[i] = ((const uint8_t *)from)[i] != 0; return HF_OK;
     case MIOPEN_TYPE_INT32: integers[i] = ((const int32_t *)from)[i]; return HF_OK;
     case MIOPEN_TYPE_INT64: integers[i] = ((const int64_t *)from)[i]; return HF_OK;
-    case MIOPEN_TYPE_FRACTION: return take_fraction(r, ((const miopenFraction_t *)from)[i], &integers[i]);
+    case MIOPEN_TYPE_FRACTION:
+        return take_fraction(r, ((const miopenFraction_t *)from)[i], (miopenFraction_t *)value->items + i);
     case MIOPEN_TYPE_BACKEND_DESCRIPTOR: {
         mi_descriptor *target = ((mi_descriptor *const *)from)[i];
         HF_TRY(check_link(r, target));
@@ -187,26 +190,39 @@ static hf_status take_element(const row *r, mi_value *value, const void *from, i
     }
 }
 
-static void give_element(const void *items, mi_type type, void *to, int64_t i) {
+static hf_status give_whole(const row *r, miopenFraction_t kept, int64_t *whole) {
+    if (kept.numerator % kept.denominator)
+        return hf_fail(HF_BAD_PARAM, "%s holds %" PRId64 "/%" PRId64 "; read it as a fraction", r->name,
+                       kept.numerator, kept.denominator);
+    *whole = kept.numerator / kept.denominator;
+    return HF_OK;
+}
+
+static hf_status give_element(const row *r, const mi_value *value, mi_type type, void *to, int64_t i) {
+    const void *items = value->items;
     const int64_t *integers = items;
     switch (type) {
     case MIOPEN_TYPE_CHAR: ((char *)to)[i] = ((const char *)items)[i]; break;
     case MIOPEN_TYPE_FLOAT: ((float *)to)[i] = (float)((const double *)items)[i]; break;
     case MIOPEN_TYPE_DOUBLE: ((double *)to)[i] = ((const double *)items)[i]; break;
     case MIOPEN_TYPE_BOOLEAN: ((bool *)to)[i] = integers[i]; break;
-    case MIOPEN_TYPE_INT64: ((int64_t *)to)[i] = integers[i]; break;
-    case MIOPEN_TYPE_FRACTION: ((miopenFraction_t *)to)[i] = (miopenFraction_t){integers[i], 1}; break;
+    case MIOPEN_TYPE_INT64: return give_whole(r, fraction_at(value, i), (int64_t *)to + i);
+    case MIOPEN_TYPE_FRACTION: ((miopenFraction_t *)to)[i] = fraction_at(value, i); break;
     case MIOPEN_TYPE_BACKEND_DESCRIPTOR:
     case MIOPEN_TYPE_HANDLE:
     case MIOPEN_TYPE_VOID_PTR: ((void **)to)[i] = ((void *const *)items)[i]; break;
     default: ((int *)to)[i] = (int)integers[i];
     }
+    return HF_OK;
 }
 
 hf_status mi_put(mi_descriptor *d, mi_attribute name, mi_type type, int64_t count, const void *elements) {
     int index = row_index(name);
     mi_value value = {.type = type};
-    if (count && !(value.items = calloc((size_t)count, type == MIOPEN_TYPE_CHAR ? 1 : sizeof(int64_t))))
+    size_t size = type == MIOPEN_TYPE_CHAR       ? 1
+                  : type == MIOPEN_TYPE_FRACTION ? sizeof(miopenFraction_t)
+                                                 : sizeof(int64_t);
+    if (count && !(value.items = calloc((size_t)count, size)))
         return hf_out_of_memory();
     for (; value.count < count; value.count++) {
         hf_status status = take_element(&rows[index], &value, elements, value.count);
@@ -255,7 +271,7 @@ hf_status mi_get(const mi_descriptor *d, mi_attribute name, mi_type type, int64_
         return hf_fail(HF_BAD_PARAM, "%s holds the attribute type %d, not %d", r->name, (int)value.type,
                        (int)type);
     for (int64_t i = 0; value.items && i < value.count && i < capacity; i++)
-        give_element(value.items, type, elements, i);
+        HF_TRY(give_element(r, &value, type, elements, i));
     *count = value.count;
     return HF_OK;
 }
@@ -280,6 +296,10 @@ int64_t mi_integer(const mi_descriptor *d, mi_attribute name) {
 double mi_real(const mi_descriptor *d, mi_attribute name) {
     const double *items = mi_value_of(d, name)->items;
     return items ? *items : rows[row_index(name)].fallback;
+}
+
+miopenFraction_t mi_fraction(const mi_descriptor *d, mi_attribute name, int index) {
+    return fraction_at(mi_value_of(d, name), index);
 }
 
 void *mi_pointer(const mi_descriptor *d, mi_attribute name) {

@@ -126,8 +126,7 @@ hf_uid mi_unless_nan(mi_builder *b, hf_uid x, hf_uid otherwise) {
                            mi_binary(b, HIPDNN_POINTWISE_CMP_EQ, x, x));
 }
 
-/* An integer compute type would round the factors. */
-static hf_dtype use_real_arithmetic(mi_builder *b) {
+hf_dtype mi_use_real_arithmetic(mi_builder *b) {
     hf_dtype previous = b->sketch.compute_type;
     if (!hf_dtype_describe(previous)->is_floating)
         b->sketch.compute_type = HF_DOUBLE;
@@ -137,7 +136,7 @@ static hf_dtype use_real_arithmetic(mi_builder *b) {
 hf_uid mi_scaled(mi_builder *b, hf_uid x, double factor) {
     if (factor == 1 || !x)
         return x;
-    hf_dtype previous = use_real_arithmetic(b);
+    hf_dtype previous = mi_use_real_arithmetic(b);
     hf_uid product = mi_times(b, x, hf_sketch_constant(&b->sketch, factor));
     b->sketch.compute_type = previous;
     return product;
@@ -158,7 +157,7 @@ mi_blend mi_begin_blend(mi_builder *b, mi_attribute output, mi_attribute alpha, 
 hf_status mi_end_blend(mi_builder *b, mi_blend blend) {
     if (blend.result == blend.output)
         return HF_OK;
-    use_real_arithmetic(b);
+    mi_use_real_arithmetic(b);
     hf_uid sum = mi_scaled(b, blend.result, blend.alpha);
     if (blend.beta != 0) {
         hf_tensor before = mi_shape(b, blend.output);

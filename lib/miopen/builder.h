@@ -27,6 +27,8 @@ hf_status mi_expect_dims(mi_builder *b, mi_attribute name, hf_tensor like);
 
 /* Narrow types compute in float or int32, and so do the steps within an operation. */
 void mi_compute_in(mi_builder *b, hf_dtype type);
+/* An integer compute type, which would round factors, becomes double. It gives the type before. */
+hf_dtype mi_use_real_arithmetic(mi_builder *b);
 hf_uid mi_virtual_like(mi_builder *b, hf_dtype type, hf_uid like);
 hf_uid mi_unary(mi_builder *b, hipdnnPointwiseMode_t mode, hf_uid x);
 hf_uid mi_binary(mi_builder *b, hipdnnPointwiseMode_t mode, hf_uid x, hf_uid y);
@@ -65,6 +67,8 @@ hf_status mi_add_reshape(mi_builder *b);
 hf_status mi_add_rng(mi_builder *b);
 hf_status mi_add_signal(mi_builder *b);
 hf_status mi_add_statistics(mi_builder *b);
+/* Of a program whose graph is validated. */
+hf_status mi_check_signals(const mi_program *program);
 /* Adds all the operations at once, if they are one of MIOpen's two attention graphs. */
 hf_status mi_add_attention(mi_builder *b, const mi_value *operations, bool *is_attention);
 

@@ -28,7 +28,7 @@ struct miopenHandle {
 typedef struct mi_value {
     mi_type type; /* as it was set */
     int64_t count;
-    void *items; /* int64_t, double, void * or char; NULL while it is unset */
+    void *items; /* int64_t, double, miopenFraction_t, void * or char; NULL while it is unset */
 } mi_value;
 
 struct miopenBackendDescriptor {
@@ -76,6 +76,8 @@ bool mi_has(const mi_descriptor *d, mi_attribute name);
 int64_t mi_integer(const mi_descriptor *d, mi_attribute name);
 double mi_real(const mi_descriptor *d, mi_attribute name);
 void *mi_pointer(const mi_descriptor *d, mi_attribute name);
+/* Of a list that is set. */
+miopenFraction_t mi_fraction(const mi_descriptor *d, mi_attribute name, int index);
 
 static inline const mi_descriptor *mi_link(const mi_value *value, int64_t index) {
     return ((void *const *)value->items)[index];

@@ -39,7 +39,7 @@ static const mi_kind kinds[] = {
     ROW(MATMUL),
     ROW(POINTWISE),
     ROW(REDUCTION),
-    ROW(RESAMPLE, .finalize = mi_finalize_resample),
+    ROW(RESAMPLE, .finalize = mi_finalize_resample, .free_state = free),
     ROW(RNG, .finalize = mi_finalize_rng, .free_state = free),
     ROW(OPERATION_CONCAT, .add = mi_add_concat),
     ROW(OPERATION_CONVOLUTION_FORWARD, .add = mi_add_convolution),

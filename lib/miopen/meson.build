@@ -3,7 +3,8 @@ miopen_exports = meson.current_source_dir() / 'exports.map'
 hipfuse_miopen = shared_library(
   'hipfuse_miopen',
   files('api.c', 'attribute.c', 'descriptor.c', 'engine.c', 'kinds.c', 'plan.c', 'program.c', 'program_json.c'),
-  files('attention.c', 'builder.c', 'norm.c', 'operations.c', 'pattern.c', 'pointwise.c', 'windows.c'),
+  files('attention.c', 'builder.c', 'convolution.c', 'interpolation.c', 'norm.c', 'operations.c', 'pattern.c'),
+  files('pointwise.c', 'resample.c', 'signal.c'),
   dependencies: [plan_dep, jansson],
   # Devices and their threads live as long as the process, so dlclose must not unmap their code.
   link_args: ['-Wl,--version-script=' + miopen_exports, '-Wl,-z,nodelete'],

@@ -1,4 +1,4 @@
-/* Matmul, reduction, reshape, concatenation, random numbers, statistics and signals. */
+/* Matmul, reduction, reshape, concatenation, random numbers and statistics. */
 #include "lib/miopen/builder.h"
 
 #include <inttypes.h>
@@ -174,29 +174,5 @@ hf_status mi_add_statistics(mi_builder *b) {
     hf_uid x = mi_port(b, GENSTATS(XDESC));
     int64_t sums[] = {mi_port(b, GENSTATS(SUMDESC)), mi_port(b, GENSTATS(SQSUMDESC))};
     hf_sketch_extension_outputs(&b->sketch, "genstats", NULL, 1, &x, 2, sums);
-    return HF_OK;
-}
-
-#define SIGNAL(name) ATTR(OPERATION_SIGNAL_##name)
-
-hf_status mi_add_signal(mi_builder *b) {
-    const hf_tensor *flag = mi_describe(mi_pointer(b->operation, SIGNAL(FLAGDESC)));
-    bool waits = mi_integer(b->operation, SIGNAL(MODE)) == MIOPEN_SIGNAL_WAIT;
-    mi_program *program = b->program;
-    if (flag->type != HF_INT64 || hf_tensor_elements(flag) != 1 || flag->is_virtual)
-        return hf_fail(HF_BAD_PARAM, "%s must be one int64, and not virtual", mi_name(SIGNAL(FLAGDESC)));
-    /* Waits come before all of a graph and sets after it, so two such graphs would wait for each other. */
-    if (program->signal_count && program->waits != waits)
-        return hf_fail(HF_NOT_SUPPORTED, "one graph cannot both set a flag and wait for one; use two graphs");
-    program->waits = waits;
-    program->signals[program->signal_count++] =
-        (mi_signal){flag->uid, mi_integer(b->operation, SIGNAL(VALUE))};
-    if (!mi_has(b->operation, SIGNAL(YDESC)))
-        return HF_OK;
-    hf_uid x = mi_port(b, SIGNAL(XDESC));
-    if (!x)
-        return hf_fail(HF_BAD_PARAM, "%s needs %s", mi_name(SIGNAL(YDESC)), mi_name(SIGNAL(XDESC)));
-    HF_TRY(mi_expect_dims(b, SIGNAL(YDESC), mi_shape(b, x)));
-    mi_copy(b, mi_port(b, SIGNAL(YDESC)), x);
     return HF_OK;
 }

@@ -146,15 +146,18 @@ static hf_status wait_for(miopenHandle_t handle, const void *flag, const mi_sign
 }
 
 /* No kernel can wait for another's memory, or knows when all its blocks are done, so the host does both. */
-static hf_status pass_signals(miopenHandle_t handle, const mi_program *program, const mi_descriptor *pack) {
+static hf_status pass_signals(miopenHandle_t handle, const mi_program *program, const mi_descriptor *pack,
+                              bool waits) {
     for (int i = 0; i < program->signal_count; i++) {
         const mi_signal *signal = &program->signals[i];
         void *flag;
         HF_TRY(find_pointer(pack, signal->flag, &flag));
+        if (signal->waits != waits)
+            continue;
         atomic_thread_fence(memory_order_release);
-        HF_TRY(program->waits ? wait_for(handle, flag, signal)
-                              : hf_device_upload(handle->device, flag, &signal->value, sizeof signal->value,
-                                                 handle->stream));
+        HF_TRY(waits ? wait_for(handle, flag, signal)
+                     : hf_device_upload(handle->device, flag, &signal->value, sizeof signal->value,
+                                        handle->stream));
         atomic_thread_fence(memory_order_acquire);
     }
     return HF_OK;
@@ -181,9 +184,8 @@ hf_status mi_execute(miopenHandle_t handle, const mi_descriptor *plan, const mi_
         HF_TRY(find_pointer(pack, p->caller_uids[i], &pointers[i]));
     hf_bindings bindings = {p->port_count, p->graph_uids, pointers,
                             mi_pointer(pack, ATTR(VARIANT_PACK_WORKSPACE))};
-    if (p->program->waits)
-        HF_TRY(pass_signals(handle, p->program, pack));
+    HF_TRY(pass_signals(handle, p->program, pack, true));
     if (p->plan)
         HF_TRY(hf_plan_execute(p->plan, &bindings, handle->stream));
-    return p->program->waits ? HF_OK : pass_signals(handle, p->program, pack);
+    return pass_signals(handle, p->program, pack, false);
 }

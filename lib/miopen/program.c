@@ -44,5 +44,6 @@ hf_status mi_finalize_graph(mi_descriptor *d) {
         HF_TRY(hf_sketch_finish(&b.sketch, &program->graph));
         HF_TRY(hf_graph_check_support(program->graph));
     }
+    HF_TRY(mi_check_signals(program));
     return mi_put(d, ATTR(OPERATIONGRAPH_ENGINE_GLOBAL_COUNT), MIOPEN_TYPE_INT64, 1, &(int64_t){1});
 }

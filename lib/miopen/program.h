@@ -11,11 +11,12 @@
 typedef struct mi_signal {
     int64_t flag; /* the caller's uid */
     int64_t value;
+    bool waits; /* for the value before the graph runs, or else sets it afterwards */
+    int tensor; /* the graph's uid for a wait's Y or a set's X, or 0; JSON does not keep it */
 } mi_signal;
 
 typedef struct mi_program {
     hf_graph *graph; /* NULL if there are only signals */
-    bool waits;      /* for its signals before the graph runs, or else sets them after it */
     int signal_count;
     mi_signal signals[];
 } mi_program;

@@ -12,13 +12,13 @@ static json_t *signals_to_json(const mi_program *program) {
     json_t *list = json_array();
     for (int i = 0; i < program->signal_count; i++) {
         const mi_signal *signal = &program->signals[i];
-        if (json_array_append_new(list,
-                                  json_pack("[II]", (json_int_t)signal->flag, (json_int_t)signal->value))) {
+        if (json_array_append_new(list, json_pack("{sIsIsb}", "flag", (json_int_t)signal->flag, "value",
+                                                  (json_int_t)signal->value, "waits", signal->waits))) {
             json_decref(list);
             return NULL;
         }
     }
-    return json_pack("{sbso}", "waits", program->waits, "flags", list);
+    return list;
 }
 
 hf_status mi_program_to_json(const mi_program *program, char **json) {
@@ -37,18 +37,18 @@ hf_status mi_program_to_json(const mi_program *program, char **json) {
 }
 
 static hf_status read_signals(const json_t *signals, mi_program **program) {
-    const json_t *flags = json_object_get(signals, "flags"), *waits = json_object_get(signals, "waits");
-    if (signals && (!json_array_size(flags) || !json_is_boolean(waits)))
-        return hf_fail(HF_BAD_PARAM, "\"" SIGNALS_KEY "\" needs \"waits\" and a list of \"flags\"");
-    mi_program *made = *program = mi_new_program(json_array_size(flags));
+    if (signals && !json_array_size(signals))
+        return hf_fail(HF_BAD_PARAM, "\"" SIGNALS_KEY "\" must be a list of signals");
+    mi_program *made = *program = mi_new_program(json_array_size(signals));
     if (!made)
         return hf_out_of_memory();
-    made->waits = json_is_true(waits);
-    for (size_t i = 0; i < json_array_size(flags); i++) {
+    for (size_t i = 0; i < json_array_size(signals); i++) {
         json_int_t flag, value;
-        if (json_unpack(json_array_get(flags, i), "[II!]", &flag, &value))
-            return hf_fail(HF_BAD_PARAM, "flag %zu of \"" SIGNALS_KEY "\" is not a uid and a value", i);
-        made->signals[made->signal_count++] = (mi_signal){flag, value};
+        int waits;
+        if (json_unpack(json_array_get(signals, i), "{sIsIsb}", "flag", &flag, "value", &value, "waits",
+                        &waits))
+            return hf_fail(HF_BAD_PARAM, "signal %zu needs a \"flag\", a \"value\" and \"waits\"", i);
+        made->signals[made->signal_count++] = (mi_signal){.flag = flag, .value = value, .waits = waits};
     }
     return HF_OK;
 }

@@ -345,6 +345,13 @@ void expect_values(const tensor *t, const double *expected, const char *what) {
     }
 }
 
+void expect_blend(const tensor *t, double alpha, double *result, double beta, const double *before,
+                  const char *what) {
+    for (int i = 0; i < t->count; i++)
+        result[i] = alpha * result[i] + (beta != 0 ? beta * before[i] : 0);
+    expect_values(t, result, what);
+}
+
 double *differentiate(formula *forward, const void *context, tensor *x, const tensor *dy) {
     const double step = 0x1p-20;
     double *gradient = numbers(x->count), *above = numbers(dy->count), *below = numbers(dy->count);

@@ -106,6 +106,9 @@ int count_kernels(descriptor plan, const char *target, const char *template_name
 
 /* Allows the rounding of the tensor's type, and 2^-16 for the arithmetic, of the largest finite value. */
 void expect_values(const tensor *t, const double *expected, const char *what);
+/* The same for alpha result + beta before, which overwrites the result. */
+void expect_blend(const tensor *t, double alpha, double *result, double beta, const double *before,
+                  const char *what);
 
 /* A reference, which computes y from the values of its context's tensors. */
 typedef void formula(const void *context, double *y);

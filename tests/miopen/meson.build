@@ -7,7 +7,8 @@ test(
   'miopen results',
   executable(
     'test_miopen_results',
-    files('test_results.c', 'attention.c', 'norms.c', 'operations.c', 'pointwise.c', 'windows.c', '../cli/shell.c'),
+    files('test_results.c', 'attention.c', 'norms.c', 'operations.c', 'pointwise.c', 'resample.c', 'windows.c'),
+    files('../cli/shell.c'),
     dependencies: [miopen_client_dep, reference_dep],
   ),
   depends: hipfuse_command,

@@ -223,6 +223,32 @@ START_TEST(a_wait_sees_what_was_written_before_the_set) {
 }
 END_TEST
 
+START_TEST(a_graph_waits_computes_and_sets) {
+    tensor *ready = scalar(miopenInt64, 0), *done = scalar(miopenInt64, 0), *x = input(miopenFloat, DIMS(16));
+    tensor *received = virtual_tensor(miopenFloat, x->shape), *y = output(miopenFloat, x->shape);
+    add_signal(MIOPEN_SIGNAL_SET, ready, 1, NULL, NULL);
+    descriptor sender = plan_of(take_graph());
+    add_signal(MIOPEN_SIGNAL_WAIT, ready, 1, x, received);
+    add_signal(MIOPEN_SIGNAL_SET, done, 2, pointwise(MIOPEN_POINTWISE_NEG, received, NULL, y), NULL);
+    waiter w = {.plan = through_json(plan_of(take_graph()))};
+    w.pack = pack_for(w.plan);
+
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, execute_waiter, &w), 0);
+    usleep(50000);
+    download();
+    bool started_early = done->values[0] != 0 || !isnan(y->values[0]);
+    miopenStatus_t sent = miopenBackendExecute(handle, sender, w.pack);
+    pthread_join(thread, NULL);
+    assert_succeeds(sent | w.status);
+    ck_assert(!started_early);
+    download();
+    ck_assert_double_eq(done->values[0], 2);
+    for (int i = 0; i < y->count; i++)
+        ck_assert_double_eq(y->values[i], -x->values[i]);
+}
+END_TEST
+
 void add_operation_tests(TCase *tests) {
     tcase_add_loop_test(tests, matmul_takes_b_either_way, 0, 2);
     tcase_add_test(tests, matmul_overrides_its_sizes);
@@ -233,4 +259,5 @@ void add_operation_tests(TCase *tests) {
     tcase_add_test(tests, all_distributions);
     tcase_add_test(tests, statistics_are_sums_of_channels);
     tcase_add_test(tests, a_wait_sees_what_was_written_before_the_set);
+    tcase_add_test(tests, a_graph_waits_computes_and_sets);
 }

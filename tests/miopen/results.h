@@ -8,6 +8,7 @@ void add_attention_tests(TCase *tests);
 void add_norm_tests(TCase *tests);
 void add_operation_tests(TCase *tests);
 void add_pointwise_tests(TCase *tests);
+void add_resample_tests(TCase *tests);
 void add_window_tests(TCase *tests);
 
 #endif

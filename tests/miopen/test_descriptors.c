@@ -343,6 +343,7 @@ END_TEST
     MODE(RESAMPLE_MODE, RESAMPLE_MODE, MIOPEN_RESAMPLE_##mode), INTEGER(RESAMPLE_SPATIAL_DIMS, dims),        \
         INTEGER(RESAMPLE_WINDOW_DIMS, 2), INTEGER(RESAMPLE_STRIDES, 2), INTEGER(RESAMPLE_PRE_PADDINGS, 1),   \
         INTEGER(RESAMPLE_POST_PADDINGS, 1)
+#define STRIDE(...) LIST(RESAMPLE_STRIDES, FRACTION, 1, (&(miopenFraction_t){__VA_ARGS__}))
 #define WORKSPACE LIST(VARIANT_PACK_WORKSPACE, VOID_PTR, 1, &(void *){NULL})
 #define JSON(text)                                                                                           \
     HANDLE(EXECUTION_PLAN_HANDLE), LIST(EXECUTION_PLAN_JSON_REPRESENTATION, CHAR, sizeof(text), text)
@@ -357,15 +358,21 @@ START_TEST(bad_descriptors) {
                             LIST(TENSOR_STRIDES, INT64, 9, numbers(9))),
                    miopenStatusUnsupportedOp, "the most is 8");
     assert_bad(FINALIZE(RESAMPLE, POOLING(MAXPOOL, 2)), "SPATIAL_DIMS is 2");
-    assert_refused(FINALIZE(RESAMPLE, POOLING(BILINEAR, 1)), miopenStatusUnsupportedOp, "bilinear");
     assert_refused(FINALIZE(RESAMPLE, POOLING(AVGPOOL, 1),
-                            MODE(RESAMPLE_PADDING_MODE, PADDING_MODE, MIOPEN_EDGE_VAL_PAD)),
-                   miopenStatusUnsupportedOp, "padding");
-    descriptor resample = unfinalized(KIND(RESAMPLE), NULL);
-    assert_refused(SET(resample, LIST(RESAMPLE_STRIDES, FRACTION, 1, (&(miopenFraction_t){1, 2}))),
-                   miopenStatusUnsupportedOp, "1/2");
-    assert_bad(SET(resample, LIST(RESAMPLE_STRIDES, FRACTION, 1, (&(miopenFraction_t){1, 0}))),
-               "denominator");
+                            MODE(RESAMPLE_PADDING_MODE, PADDING_MODE, MIOPEN_NEG_INF_PAD)),
+                   miopenStatusUnsupportedOp, "includes padding");
+    assert_refused(FINALIZE(RESAMPLE, POOLING(MAXPOOL, 1), STRIDE(1, 2)), miopenStatusUnsupportedOp,
+                   "1/2; pooling needs whole numbers");
+    assert_bad(FINALIZE(RESAMPLE, POOLING(NEAREST, 1), STRIDE(0, 2)), "STRIDES has 0/2; it must be positive");
+    assert_refused(FINALIZE(RESAMPLE, POOLING(NEAREST, 1), STRIDE(1, INT64_MAX)), miopenStatusUnsupportedOp,
+                   "over one denominator");
+    descriptor resample = DESCRIBE(RESAMPLE, POOLING(BILINEAR, 1), STRIDE(2, 4));
+    expect_settings(resample, SETTINGS(STRIDE(2, 4)));
+    int64_t whole;
+    assert_bad(miopenBackendGetAttribute(resample, ATTR(RESAMPLE_STRIDES), TYPE(INT64), 1, &whole, &whole),
+               "holds 2/4");
+    resample = unfinalized(KIND(RESAMPLE), NULL);
+    assert_bad(SET(resample, STRIDE(1, 0)), "denominator");
     assert_bad(FINALIZE(RNG, DOUBLE(RNG_BERNOULLI_DIST_PROBABILITY, NAN)), "needs a finite");
     assert_bad(FINALIZE(OPERATION_POINTWISE,
                         LINK(OPERATION_POINTWISE_PW_DESCRIPTOR, pointwise_mode(MIOPEN_POINTWISE_ADD)),
@@ -382,8 +389,7 @@ START_TEST(bad_descriptors) {
                "2 pointers");
     assert_bad(FINALIZE(EXECUTION_PLAN, HANDLE(EXECUTION_PLAN_HANDLE)), "neither");
     assert_bad(FINALIZE(EXECUTION_PLAN, JSON("{\"nodes\": [")), "malformed");
-    assert_bad(FINALIZE(EXECUTION_PLAN, JSON("{\"miopen_signals\": {\"waits\": true, \"flags\": [1]}}")),
-               "flag 0");
+    assert_bad(FINALIZE(EXECUTION_PLAN, JSON("{\"miopen_signals\": [1]}")), "signal 0");
 
     reshape(some(), some());
     descriptor graph = take_graph(), plan = plan_of(graph);
@@ -430,15 +436,43 @@ START_TEST(bad_graphs) {
     assert_bad_graph("it must be [1,4]");
     ADD(NORM_FORWARD, NORM(BATCH), TWO(NORM_FWD_PEER_STAT_DESCS));
     assert_refused(miopenBackendFinalize(take_graph()), miopenStatusUnsupportedOp, "several GPUs");
-    ADD(RESAMPLE_FWD, LINK(OPERATION_RESAMPLE_FWD_DESC, DESCRIBE(RESAMPLE, POOLING(MAXPOOL, 1))),
-        ANY(RESAMPLE_FWD_XDESC), PORT(OPERATION_RESAMPLE_FWD_YDESC, virtual_tensor(miopenFloat, DIMS(2, 4))),
-        BLEND(RESAMPLE_FWD));
-    assert_bad_graph("is virtual");
     ADD(SIGNAL, SIGNAL(SET, some()));
     assert_bad_graph("must be one int64");
     ADD(SIGNAL, SIGNAL(SET, scalar(miopenInt64, 0)));
     ADD(SIGNAL, SIGNAL(WAIT, scalar(miopenInt64, 0)));
     assert_refused(miopenBackendFinalize(take_graph()), miopenStatusUnsupportedOp, "use two graphs");
+    tensor *received = virtual_tensor(miopenFloat, DIMS(2, 4));
+    ADD(SIGNAL, SIGNAL(WAIT, scalar(miopenInt64, 0)), PORT(OPERATION_SIGNAL_XDESC, x),
+        PORT(OPERATION_SIGNAL_YDESC, received));
+    reshape(received, some());
+    ADD(SIGNAL, SIGNAL(SET, scalar(miopenInt64, 0)), PORT(OPERATION_SIGNAL_XDESC, reshape(x, some())));
+    assert_refused(miopenBackendFinalize(take_graph()), miopenStatusUnsupportedOp, "computed from the Y");
+}
+END_TEST
+
+static void add_resample(descriptor parameters, tensor *x, tensor *y, tensor *index) {
+    ADD(RESAMPLE_FWD, LINK(OPERATION_RESAMPLE_FWD_DESC, parameters), PORT(OPERATION_RESAMPLE_FWD_XDESC, x),
+        PORT(OPERATION_RESAMPLE_FWD_YDESC, y), PORT(OPERATION_RESAMPLE_FWD_IDXDESC, index),
+        BLEND(RESAMPLE_FWD));
+}
+
+START_TEST(bad_resampling) {
+    descriptor nearest = DESCRIBE(RESAMPLE, POOLING(NEAREST, 1));
+    tensor *x = input(miopenFloat, DIMS(1, 1, 4)), *y = input(miopenFloat, DIMS(1, 1, 3));
+    add_resample(nearest, some(), y, NULL);
+    assert_bad_graph("channels and 1 spatial");
+    add_resample(nearest, y, x, NULL);
+    assert_bad_graph("it must be [1,1,2]");
+    add_resample(DESCRIBE(RESAMPLE, POOLING(NEAREST, 1), INTEGER(RESAMPLE_WINDOW_DIMS, 7)), x, y, NULL);
+    assert_bad_graph("shorter than the window");
+    add_resample(nearest, x, y, input(miopenInt32, y->shape));
+    assert_bad_graph("only a maximum takes");
+    add_resample(nearest, x, virtual_tensor(miopenFloat, y->shape), NULL);
+    assert_bad_graph("is virtual");
+    add_resample(DESCRIBE(RESAMPLE, POOLING(MAXPOOL, 1), INTEGER(RESAMPLE_PRE_PADDINGS, 2),
+                          MODE(RESAMPLE_PADDING_MODE, PADDING_MODE, MIOPEN_EDGE_VAL_PAD)),
+                 x, y, input(miopenInt32, y->shape));
+    assert_refused(miopenBackendFinalize(take_graph()), miopenStatusUnsupportedOp, "edge padding must be");
 }
 END_TEST
 
@@ -454,5 +488,6 @@ Suite *test_suite(void) {
     tcase_add_test(tests, bad_calls);
     tcase_add_test(tests, bad_descriptors);
     tcase_add_test(tests, bad_graphs);
+    tcase_add_test(tests, bad_resampling);
     return suite;
 }

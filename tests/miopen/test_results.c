@@ -19,6 +19,7 @@ Suite *test_suite(void) {
     add_pointwise_tests(add_case(suite, "pointwise"));
     add_operation_tests(add_case(suite, "operations"));
     add_window_tests(add_case(suite, "windows"));
+    add_resample_tests(add_case(suite, "resample"));
     add_norm_tests(add_case(suite, "norms"));
     add_attention_tests(add_case(suite, "attention"));
 

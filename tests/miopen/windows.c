@@ -22,13 +22,6 @@ static int tap_place(int out, int tap, int dilation) {
     return row >= 0 && row < HEIGHT && column >= 0 && column < WIDTH ? row * WIDTH + column : -1;
 }
 
-static void expect_blend(const tensor *t, double alpha, double *result, double beta, const double *before,
-                         const char *what) {
-    for (int i = 0; i < t->count; i++)
-        result[i] = alpha * result[i] + (beta != 0 ? beta * before[i] : 0);
-    expect_values(t, result, what);
-}
-
 typedef struct convolution {
     miopenConvolutionMode_t mode;
     int groups;

@@ -82,6 +82,8 @@ static hf_uid average(const norm *n, hf_uid x) {
 
 static bool is_normalized(const norm *n, int axis, const hf_tensor *saved) {
     const hf_tensor *scale = given(n, n->ports.scale);
+    /* A single factor would leave no axis at all. */
+    scale = scale && hf_tensor_elements(scale) > 1 ? scale : NULL;
     switch (n->mode) {
     case MIOPEN_BATCH_NORM: return axis != 1;
     case MIOPEN_INSTANCE_NORM:

@@ -149,8 +149,23 @@ START_TEST(in_inference_only_batchnorm_reads_statistics) {
 }
 END_TEST
 
+START_TEST(a_scale_of_one_element_does_not_choose_the_axes) {
+    norm n = norms[MIOPEN_LAYER_NORM];
+    n.parameters = DIMS(1, 1, 1);
+    n = with_inputs(n);
+    tensor *y = output(miopenFloat, n.x->shape);
+    ADD(NORM_FORWARD, FORWARD_PORTS(n, INFERENCE, y, NULL, NULL),
+        PORT(OPERATION_NORM_FWD_EPSILON_DESC, scalar(miopenFloat, epsilon)));
+    run();
+    double expected[COUNT];
+    normalize(&n, expected);
+    expect_values(y, expected, "Y");
+}
+END_TEST
+
 void add_norm_tests(TCase *tests) {
     tcase_add_loop_test(tests, norm_and_its_gradients, 0, HF_COUNT(norms));
     tcase_add_test(tests, batchnorm_updates_its_running_statistics);
     tcase_add_test(tests, in_inference_only_batchnorm_reads_statistics);
+    tcase_add_test(tests, a_scale_of_one_element_does_not_choose_the_axes);
 }

@@ -23,6 +23,7 @@ hf_uid hf_sketch_tensor(hf_sketch *s, hf_tensor tensor) {
     if (s->status != HF_OK)
         return 0;
     tensor.uid = s->graph->tensors.count + 1;
+    tensor.name = tensor.name ? tensor.name : s->name;
     tensor.alignment = tensor.alignment ? tensor.alignment : HF_DEFAULT_ALIGNMENT;
     s->status = hf_graph_add_tensor(s->graph, &tensor);
     return s->status == HF_OK ? (hf_uid)tensor.uid : 0;
@@ -52,6 +53,7 @@ hf_uid hf_sketch_constant(hf_sketch *s, double value) {
 void hf_sketch_node(hf_sketch *s, hf_operation_id operation, const hf_field *fields) {
     if (s->status == HF_OK)
         s->status = hf_graph_add_node(s->graph, &(hf_node){.operation = &hf_operations[operation],
+                                                           .name = s->name,
                                                            .compute_type = s->compute_type,
                                                            .fields = (hf_field *)fields});
 }

@@ -16,6 +16,7 @@ typedef struct hf_sketch {
     hf_graph *graph;
     hf_status status;
     hf_dtype compute_type; /* of the next nodes, and of the results that they make for themselves */
+    const char *name;      /* for messages, of the next nodes and of tensors without one; it may be NULL */
 } hf_sketch;
 
 hf_sketch hf_sketch_begin(hf_dtype compute_type);

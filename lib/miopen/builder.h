@@ -8,7 +8,8 @@
 struct mi_builder {
     hf_sketch sketch;
     mi_program *program;
-    const mi_descriptor *operation;  /* the one that is being added */
+    const mi_descriptor *operation; /* the one that is being added */
+    char operation_name[80];
     struct mi_known_tensor *tensors; /* the caller's, in the order of their uids */
     size_t tensor_count;
 };

@@ -1,6 +1,7 @@
 /* Turns the operations of an OPERATIONGRAPH into a program. */
 #include "lib/miopen/builder.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 mi_program *mi_new_program(size_t most_signals) {
@@ -15,14 +16,18 @@ void mi_free_program(void *program) {
 
 static hf_status add_operations(mi_builder *b, const mi_value *operations) {
     bool is_attention;
+    b->sketch.name = "MIOpen's attention";
     HF_TRY(mi_add_attention(b, operations, &is_attention));
     for (int i = 0; !is_attention && i < operations->count; i++) {
         b->operation = mi_link(operations, i);
         const mi_kind *kind = mi_kind_of(b->operation->kind);
+        /* The sketch's own numbers for nodes and tensors would mean nothing to the caller. */
+        snprintf(b->operation_name, sizeof b->operation_name, "%s (operation %d)", kind->name, i);
+        b->sketch.name = b->operation_name;
         hf_status status = kind->add(b);
         status = status == HF_OK ? b->sketch.status : status;
         if (status != HF_OK)
-            return hf_fail(status, "%s (operation %d): %s", kind->name, i, hf_error_message());
+            return hf_fail(status, "%s: %s", b->operation_name, hf_error_message());
     }
     return HF_OK;
 }

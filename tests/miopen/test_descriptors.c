@@ -417,6 +417,10 @@ END_TEST
 START_TEST(bad_graphs) {
     matmul(some(), input(miopenFloat, DIMS(3, 5)), some());
     assert_bad_graph("A's last dimension");
+    reshape(some(), input(miopenFloat, DIMS(3)));
+    assert_bad_graph("OPERATION_RESHAPE (operation 0)");
+    pointwise(MIOPEN_POINTWISE_MAX, some(), input(miopenFloat, DIMS(3)), some());
+    assert_bad_graph("OUT \"OPERATION_POINTWISE (operation 0)\" is [2,4]");
     tensor *x = some(), twin = *x;
     twin.descriptor = DESCRIBE(TENSOR, TENSOR_HEAD, INTEGER(TENSOR_UNIQUE_ID, x->uid),
                                INTEGER(TENSOR_DIMENSIONS, 8), INTEGER(TENSOR_STRIDES, 1));

@@ -138,9 +138,9 @@ typedef struct lrn_case {
 static const lrn_case lrns[] = {
     {HIPDNN_LRN_CROSS_CHANNEL, 4, {{2, 6, 2, 3}, F64, NCHW}, 0},
     {HIPDNN_LRN_CROSS_CHANNEL, 5, {{2, 3, 4, 3}, F16, NHWC}, 0.5},
+    {HIPDNN_LRN_CROSS_CHANNEL, 3, {{2, 8, 2, 3}, I8X4, NCHW}, 1},
     {HIPDNN_LRN_WITHIN_CHANNEL, 3, {{1, 2, 4, 5}, F64, NCHW}, 0},
     {HIPDNN_LRN_WITHIN_CHANNEL, 2, {{1, 4, 2, 3}, I8X4, NCHW}, 0},
-    {HIPDNN_LRN_CROSS_CHANNEL, 3, {{2, 8, 2, 3}, I8X4, NCHW}, 1},
 };
 static const double lrn_alpha = 1.75, lrn_beta = 0.75, lrn_k = 2;
 
@@ -257,7 +257,7 @@ Suite *test_suite(void) {
     Suite *suite = classic_suite("windows", &tests);
     ADD_SAMPLED(tests, pooling, poolings, 3);
     tcase_add_test(tests, a_maximum_can_skip_nan);
-    ADD_SAMPLED(tests, lrn, lrns, 2);
+    ADD_SAMPLED(tests, lrn, lrns, 3);
     tcase_add_test(tests, descriptors_read_back);
     tcase_add_test(tests, bad_arguments_are_refused);
     add_hiprtc_test(suite, 8);

@@ -24,7 +24,8 @@ static hf_uid place_of(mi_builder *b, const mi_sampling *how, hf_uid output) {
 }
 
 static hf_uid nearest_to(mi_builder *b, const mi_sampling *how, hf_uid place) {
-    return APPLY(DIV, APPLY(ADD, place, NUMBER((how->unit - 1) / 2)), NUMBER(how->unit));
+    int64_t under_half = (how->unit - 1) / 2;
+    return APPLY(DIV, APPLY(ADD, place, NUMBER(under_half)), NUMBER(how->unit));
 }
 
 /* The indices have the table's rank, and their dims replace its own where they are not 1, and on the axis. */

@@ -50,6 +50,7 @@ static void find_attends(hf_schedule *s) {
     a->sums_scores = a->attention->form == IR_SCORE_GRADIENT;
     a->multiplies_second = a->sums_scores || a->sums[0] != IR_NONE;
     a->pack = hf_attention_pack(p, &a->attend);
+    a->packs = ir_elements(ir_collapse(a->attend.shape, 3U << IR_ROW_AXIS)) / a->attend.splits / a->pack;
     a->own_rows = a->attend.shape.dims[IR_ROW_AXIS] * a->pack;
     int64_t heads =
         a->owns_keys ? a->attention->scores.dims[IR_HEAD_AXIS] / a->attend.shape.dims[IR_HEAD_AXIS] : 1;
@@ -212,7 +213,6 @@ void hf_use_attention_tiling(hf_schedule *s, hf_main_loop loop, hf_attention_til
     a->row_tiles = hf_ceil_div(a->own_rows, hf_attention_tile_rows(tiling));
     a->splits =
         a->sums_scores ? hf_ceil_div(a->attend.shape.dims[IR_COLUMN_AXIS], tiling.step) : a->attend.splits;
-    a->packs = ir_elements(ir_collapse(a->attend.shape, 3U << IR_ROW_AXIS)) / a->attend.splits / a->pack;
     s->blocks = a->tiles = a->packs * a->row_tiles * a->splits;
     bool trades = trades_results(s);
     int width = trades ? TRADED_VECTOR

@@ -4,6 +4,8 @@
 #include "codegen/schedule/attention.h"
 #include "codegen/schedule/hopper.h"
 
+#include <math.h>
+
 enum {
     TEAM_WAVES = 4,
     TEAM_ROWS = TEAM_WAVES * HF_WAVE_ROWS,
@@ -13,11 +15,18 @@ enum {
     BARRIER_BYTES = 16, /* of a stage */
 };
 
-/* How a block's registers are divided between the feeding team and so many computing ones. The budget is for
- * the sums, the scores and the weights. */
-static const struct {
-    int feeding, computing, budget, shortest_step;
-} team_limits[] = {[1] = {24, 240, 192, 32}, [2] = {24, 240, 192, 32}, [3] = {32, 160, 128, 64}};
+/* A block has a feeding team, and some that compute. */
+static const struct crew {
+    int feeding, computing; /* the registers of a lane */
+    int budget;             /* for the sums, the scores and the weights */
+    int shortest_steps[2];  /* that pay, with one product of scores and with two */
+    double narrow_cost;     /* of a row with narrow heads, where more teams hide more of the softmax */
+} crews[] = {
+    [1] = {24, 240, 192, {32, 32}, 0},
+    [2] = {24, 240, 192, {32, 32}, 1},
+    [3] = {32, 160, 128, {128, 64}, 0.82},
+    [4] = {24, 112, 80, {64, 64}, 0.89},
+};
 
 typedef struct design {
     hf_attention_tiling tiling;
@@ -92,8 +101,8 @@ static bool design_for_teams(const hf_schedule *s, int teams, design *d) {
                   .stages = 2,
                   .own_stages = 1,
                   .overlaps = a->attention->form == IR_FORWARD && a->roles.of[IR_WEIGHT] == IR_NONE};
-    while (registers(s, *d) > team_limits[teams].budget || shared_bytes(a, *d) > s->chip->shared_bytes)
-        if ((d->tiling.step /= 2) < team_limits[teams].shortest_step)
+    while (registers(s, *d) > crews[teams].budget || shared_bytes(a, *d) > s->chip->shared_bytes)
+        if ((d->tiling.step /= 2) < crews[teams].shortest_steps[a->multiplies_second])
             return false;
     /* The next tile's own rows come first, and then steps further ahead. */
     design more = *d;
@@ -103,17 +112,25 @@ static bool design_for_teams(const hf_schedule *s, int teams, design *d) {
     return true;
 }
 
-/* Narrow heads spend longer on the softmax than on the products. A third team hides that, and is worth a
- * seventh more padding. */
+/* Taller tiles have more padding, fill the chip less evenly, and meet more keys beyond a mask's edge. */
+static double narrow_cost(const hf_schedule *s, int teams) {
+    const hf_attention_schedule *a = s->attention;
+    int rows = teams * TEAM_ROWS;
+    double tiles = (double)(a->packs * a->attend.splits * hf_ceil_div(a->own_rows, rows));
+    bool is_uneven = a->attention->right_bound < IR_UNBOUNDED;
+    return crews[teams].narrow_cost * rows * ceil(tiles / s->chip->cores) *
+           (double)(is_uneven ? hf_keys_in_band(a->attention, a->own_rows / a->pack) + rows : 1);
+}
+
 static bool choose_design(const hf_schedule *s, design *d) {
     const hf_attention_schedule *a = s->attention;
-    int64_t teams = hf_ceil_div(a->own_rows, TEAM_ROWS);
-    int most = hf_knob_or(s, HF_KNOB_TILE, 3 * TEAM_ROWS) / TEAM_ROWS;
-    bool wants_third = most >= 3 && hf_max(a->sizes[0], a->sizes[1]) <= BOX_COLUMNS && !a->owns_keys &&
-                       !a->tensors[IR_BLOCK_MASK].access &&
-                       7 * 3 * hf_ceil_div(teams, 3) <= 8 * 2 * hf_ceil_div(teams, 2);
-    return most >= 2 &&
-           ((wants_third && design_for_teams(s, 3, d)) || design_for_teams(s, teams > 1 ? 2 : 1, d));
+    int best = a->own_rows > TEAM_ROWS ? 2 : 1, most = hf_knob_or(s, HF_KNOB_TILE, INT32_MAX) / TEAM_ROWS;
+    bool is_narrow = hf_max(a->sizes[0], a->sizes[1]) <= BOX_COLUMNS;
+    if (best == 2 && is_narrow && !a->owns_keys && !a->tensors[IR_BLOCK_MASK].access)
+        for (int teams = 3; teams < HF_COUNT(crews) && teams <= most; teams++)
+            if (narrow_cost(s, teams) < narrow_cost(s, best) && design_for_teams(s, teams, d))
+                best = teams;
+    return most >= 2 && design_for_teams(s, best, d);
 }
 
 bool hf_schedule_hopper_attention(hf_schedule *s) {
@@ -140,7 +157,7 @@ bool hf_schedule_hopper_attention(hf_schedule *s) {
     hf_set_parameter(s, "STAGES", d.stages);
     hf_set_parameter(s, "OWN_STAGES", d.own_stages);
     hf_set_parameter(s, "OVERLAPS", d.overlaps);
-    hf_set_parameter(s, "FEEDING_REGISTERS", team_limits[teams].feeding);
-    hf_set_parameter(s, "COMPUTING_REGISTERS", team_limits[teams].computing);
+    hf_set_parameter(s, "FEEDING_REGISTERS", crews[teams].feeding);
+    hf_set_parameter(s, "COMPUTING_REGISTERS", crews[teams].computing);
     return true;
 }

@@ -47,7 +47,8 @@ typedef struct hf_tile_map {
     uint32_t box[2];                             /* the columns and rows that one copy moves */
     uint32_t rank, element_bytes;
     uint32_t swizzle_bytes; /* 0, 32, 64 or 128 */
-    uint32_t rounds_to_tf32;
+    uint16_t rounds_to_tf32;
+    uint16_t loads_whole_rows; /* at once, so that fetching ahead along them only gets in the way */
     /* If not, rows lie along the second axis. If so, they are pixels of the middle axes, and go on into the
      * next image along the last. */
     uint32_t is_im2col;

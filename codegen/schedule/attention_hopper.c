@@ -52,6 +52,7 @@ static hf_description *describe_rows(const hf_schedule *s, ir_role role, int box
     map->box[1] = (uint32_t)(pack > 1 ? pack : box_rows);
     map->more_planes = (uint16_t)(pack > 1 ? box_rows / pack - 1 : 0);
     map->swizzle_bytes = HF_STEP_BYTES;
+    map->loads_whole_rows = true;
     bool is_walkable = hf_set_map_axis(map, 0, rows->size, (hf_step){.stride = rows->column_stride}) &&
                        hf_set_map_axis(map, row_axis, rows->count, (hf_step){.stride = rows->row_stride}) &&
                        hf_set_map_axis(map, head_axis, buffer->shape.dims[IR_HEAD_AXIS],

@@ -162,7 +162,8 @@ static int swizzle(const hf_tile_map *map) {
 static int encode_tile_map(const hf_tile_map *map, void *encoded) {
     const uint32_t box[HF_TILE_MAP_MOST_RANK] = {map->box[0], map->box[1], map->more_planes + 1U, 1, 1};
     uint32_t steps[HF_TILE_MAP_MOST_RANK] = {1, 1, 1, 1, 1};
-    int fetch = map->sizes[0] * map->element_bytes >= 256 ? HF_CUDA_MAP_FETCH_256 : HF_CUDA_MAP_FETCH_128;
+    bool fetches_ahead = map->sizes[0] * map->element_bytes >= 256 && !map->loads_whole_rows;
+    int fetch = fetches_ahead ? HF_CUDA_MAP_FETCH_256 : HF_CUDA_MAP_FETCH_128;
     void *address = NULL;
     memcpy((void *)&address, &map->address, sizeof address);
     if (!map->is_im2col)

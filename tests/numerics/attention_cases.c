@@ -206,7 +206,7 @@ const numerics_case attention_cases[] = {
      "v: bf16[2,2,1,50,48]; o: bf16[2,2,2,33,48]; bias: f32[2,1,1,1,50]; " SCORES("f32", "[2,2,2,33,50]")
      "t: f32 virtual = add(s, bias); " BELOW_DIAGONAL(3, 4) SOFTMAX("f32", "bf16", "[2,2,2,33,1]")},
 
-    /* The first nine have more tiles of 128 queries than a GPU has processors. */
+    /* The first ten have more tiles of 128 queries than a GPU has processors. */
     {"attention_many_tiles", APART("f16", "", PLAIN, 3, 15, 15, 300, 300, 64, 64), .needs_gpu = true},
     {"attention_many_tiles_causal", APART("bf16", "bshd", CAUSAL, 2, 24, 6, 330, 330, 128, 128), .needs_gpu = true},
     {"attention_many_tiles_window", APART("f16", "bshd", "left_bound=100, " CAUSAL, 2, 8, 2, 1100, 1100, 128, 128),
@@ -215,6 +215,8 @@ const numerics_case attention_cases[] = {
     {"attention_many_tiles_padded", LENGTHS(6) APART("bf16", "", LOWER_CORNER ", " PADDED, 6, 6, 3, 500, 640, 64, 64),
      "lq: 500 129 0 384 257 40; lk: 640 513 77 200 0 639", .needs_gpu = true},
     {"attention_many_tiles_paired", APART("f16", "", CAUSAL, 10, 16, 16, 260, 260, 16, 16), .needs_gpu = true},
+    {"attention_many_tiles_of_four_teams", LENGTHS(10) FORWARD("bf16", "bshd", PADDED, 10, 20, 5, 250, 200, 64, 48),
+     .needs_gpu = true},
     {"attention_many_tiles_in_packs_of_7", LENGTHS(20) FORWARD("bf16", "bshd", LOWER_CORNER ", " PADDED, 20, 56, 8, 3, 300, 64, 64),
      .needs_gpu = true},
     {"attention_many_tiles_in_packs_of_8", FORWARD("f16", "", LOWER_CORNER, 8, 48, 6, 50, 140, 72, 128), .needs_gpu = true},

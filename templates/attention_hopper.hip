@@ -111,11 +111,12 @@ struct Engine {
 template <class Loop> struct OverlappedForward {
     Loop &engine;
     const i32 first_row;
+    // As members, these would double the time to compile.
+    Sums<1> &sums;
+    typename Loop::Weights &weights;
+    OnlineSoftmax &softmax;
     Place summed;
     bool has_summed = false;
-    OnlineSoftmax softmax;
-    Sums<1> sums = {};
-    typename Loop::Weights weights = {};
 
     HF_INLINE void finish_product(bool has_values) {
         engine.template await<0>(sums, weights);
@@ -190,12 +191,16 @@ template <class Loop> struct OverlappedForward {
 };
 
 template <class Loop> HF_INLINE void consume(Loop engine, i32 first_row) {
-    if constexpr (OVERLAPS)
-        OverlappedForward<Loop>{engine, first_row}.run();
-    else
+    if constexpr (OVERLAPS) {
+        Sums<1> sums = {};
+        typename Loop::Weights weights = {};
+        OnlineSoftmax softmax;
+        OverlappedForward<Loop>{engine, first_row, sums, weights, softmax}.run();
+    } else {
         each_place(engine.args, [&](const Place &place) {
             attend(engine, {engine.args, place, place.first_row + first_row, engine.lane});
         });
+    }
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1) hipfuse_kernel(const __grid_constant__ Args args) {

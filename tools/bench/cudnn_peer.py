@@ -91,7 +91,10 @@ class Translation:
         # Without the version, the package looks for a CUDA runtime of its own, and fails if there are two.
         major, minor = torch.cuda.get_device_capability()
         self.pygraph = cudnn.pygraph(
-            compute_data_type=cudnn.data_type.FLOAT, handle=handle, sm_version=10 * major + minor
+            intermediate_data_type=cudnn.data_type.FLOAT,
+            compute_data_type=cudnn.data_type.FLOAT,
+            handle=handle,
+            sm_version=10 * major + minor,
         )
         self.values = {uid: value for value, uid in graph.uids.items()}
         multiplies = any(node["type"] == "MatmulAttributes" for node in graph.nodes)

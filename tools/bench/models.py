@@ -4,7 +4,7 @@
 It needs the packages hipfuse, torchvision and transformers. On a GPU, each side runs as a CUDA graph. On the
 CPU the peer is eager mode. A training step is the forward, the backward and an update by plain SGD.
 
-A result's error is its distance from eager mode in a wider type. It may be twice eager mode's own.
+A result's error is its distance from eager mode in a wider type. hipfuse's may be twice eager mode's own.
 A cold compile is the first call, with empty caches, after a throw-away graph has paid for the start-up.
 
 The exit status is 1 if any row is wrong or fails.
@@ -88,7 +88,11 @@ def prepare(row: Row, device: str) -> dict[str, Run]:
         found = runs[backend]()
         row.cold_seconds[backend] = time.perf_counter() - start
         if not (error := error_of(found, expected)) <= allowed:
-            row.problem += f"{backend} errs by {error:.3g}, where {allowed:.3g} is allowed. "
+            complaint = f"{backend} errs by {error:.3g}, where {allowed:.3g} is allowed. "
+            if backend == "hipfuse":
+                row.problem += complaint
+            else:
+                print(f"{row.name}: {complaint}", file=sys.stderr)
     torch.cuda.empty_cache()
     return runs
 

@@ -79,6 +79,7 @@ MEANS = [
     ("speed ratio", Row.ratio, ("gemm_",)),
     ("speed ratio", Row.ratio, ("conv_",)),
     ("speed ratio", Row.ratio, ("sdpa_",)),
+    ("speed ratio", Row.ratio, ("mem_", "small_", "gemm_", "conv_", "sdpa_")),
     ("cold torch.compile / cold plan", Row.cold_ratio, ("mem_",)),
     ("cold torch.compile / cold plan", Row.cold_ratio, ("gemm_",)),
     ("cold torch.compile / cold plan", Row.cold_ratio, ("conv_",)),

@@ -14,18 +14,27 @@ typedef Pack<Total, VECTOR> Vector;
 static_assert((SHARED_STEPS ? SHARED_STEPS * TAPS : SLOTS * RESULTS) * LANES * sizeof(Vector) <=
               SHARED_BYTES);
 
-// Calls step(Number<i>()) for each i below COUNT. With an unrolled loop, compilers give up on some patches
-// and keep them in memory.
 template <int VALUE> struct Number {
     static constexpr int IS = VALUE;
 };
-template <int COUNT, int FIRST = 0, class Step> HF_INLINE void each_number(Step step) {
-    if constexpr (COUNT > 1) {
-        each_number<COUNT / 2, FIRST>(step);
-        each_number<COUNT - COUNT / 2, FIRST + COUNT / 2>(step);
-    } else {
-        step(Number<FIRST>());
-    }
+template <int... VALUES> struct Numbers {
+    static constexpr int COUNT = sizeof...(VALUES);
+    template <int... MORE> using Doubled = Numbers<VALUES..., COUNT + VALUES..., MORE...>;
+    template <class Step> HF_INLINE static void each(Step step) { (step(Number<VALUES>()), ...); }
+};
+template <int COUNT> struct Below {
+    typedef typename Below<COUNT / 2>::All Half;
+    typedef Either<COUNT % 2, typename Half::template Doubled<COUNT - 1>, typename Half::template Doubled<>>
+        All;
+};
+template <> struct Below<0> {
+    typedef Numbers<> All;
+};
+
+// Calls step(Number<i>()) for each i below COUNT. With an unrolled loop, compilers give up on some patches
+// and keep them in memory. With recursion, they optimize the calls again at each level.
+template <int COUNT, class Step> HF_INLINE void each_number(Step step) {
+    Below<COUNT>::All::each(step);
 }
 
 // One direction of a patch: at which of its PLACES a result meets a term.

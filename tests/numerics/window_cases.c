@@ -115,6 +115,10 @@ const numerics_case window_cases[] = {
     {"maxpool_of_nothing", MAX_POOL("f16", "[2,4,3,3]", "[2,4,4,7]", "padding=neg_inf_pad, " OVERPADDED)},
     {"maxpool_i64", MAX_POOL("i64", "[2,4,3,3]", "[2,4,4,7]", "compute=i64, padding=neg_inf_pad, " OVERPADDED),
      "x: 9007199254740992 9007199254740993 -9223372036854775807 5; dy: -9e18 ~ 9e18"},
+    {"maxpool_without_index", "x: f16[2,8,3,3] nhwc; y: f16[2,8,4,7] nhwc = resample(x, padding=neg_inf_pad, " OVERPADDED "); "
+     "a: f32[1,3,7,9]; b: f32[1,3,4,5] = resample(a, padding=zero_pad, " POOL_3X3 "); "
+     "i: i32[1,2,3,3]; j: i32[1,2,4,7] = resample(i, compute=i32, padding=neg_inf_pad, " OVERPADDED ")",
+     "x: -1 nan -inf -inf -3*9 2 -inf*40; a: -2 ~ -1; i: -2147483648*9 -5 3"},
     {"maxpool_global", MAX_POOL("f32", "[2,3,40,50]", "[2,3,1,1]", "window=[40,50]")},
     {"maxpool_stray_indices", "dy: f32[1,2,4]; i: i32[1,2,4]; dx: f32[1,2,8] = "
      "resample_backward(dy, i, window=[2], stride=[2])", "i: -1 3 0 2147483647 1 -7 8 6; dy: nan 1 2 3 4 inf 5 6"},

@@ -29,8 +29,13 @@ COUNTER_KERNEL_HITS = 2
 SMALL_REPEATS = 100
 LATE_PEERS = (Peer.CUDNN, Peer.AUTOTUNED)  # after hipfuse, so that a stall in one costs only its own cell
 SDPA_BACKENDS = {Peer.SDPA_CUDNN: SDPBackend.CUDNN_ATTENTION, Peer.SDPA_FLASH: SDPBackend.FLASH_ATTENTION}
-# What stands in for a peer where there is no GPU.
-HOST_PEERS = {Peer.CUBLASLT: Peer.EAGER, Peer.SDPA_CUDNN: Peer.EAGER, Peer.SDPA_FLASH: None, Peer.CUDNN: None}
+# What stands in for a peer, by kind of device.
+STAND_INS: dict[str, dict[Peer, Peer | None]] = {
+    "cuda": {},
+    "hip": {Peer.SDPA_CUDNN: Peer.EAGER, Peer.CUDNN: None},
+    "cpu": {Peer.CUBLASLT: Peer.EAGER, Peer.SDPA_CUDNN: Peer.EAGER, Peer.SDPA_FLASH: None, Peer.CUDNN: None},
+}
+GPU = "hip" if torch.version.hip else "cuda"  # hipfuse's name for PyTorch's kind of GPU
 
 
 def explain(error: Exception) -> str:
@@ -76,9 +81,9 @@ class Settings:
         return CASES | CONVOLUTION_CASES | ATTENTION_CASES | (CPU_CASES if self.device == "cpu" else {})
 
     def peers_of(self, name: str) -> list[Peer]:
-        peers = list(self.cases()[name].peers) if self.peers else []
-        if self.device != "cuda":
-            peers = [on_host for peer in peers if (on_host := HOST_PEERS.get(peer, peer))]
+        stand_ins = STAND_INS.get(self.device, STAND_INS["cpu"])
+        wanted = self.cases()[name].peers if self.peers else ()
+        peers = [present for peer in wanted if (present := stand_ins.get(peer, peer))]
         return [*peers, Peer.AUTOTUNED] if self.autotune else peers
 
     def uses_torch_compile(self, names: Sequence[str]) -> bool:
@@ -129,7 +134,7 @@ class Bench:
     def __init__(self, settings: Settings, scratch: Path) -> None:
         torch.backends.cudnn.benchmark = True
         self.settings = settings
-        self.on_gpu = settings.device == "cuda"
+        self.on_gpu = settings.device == GPU
         if self.on_gpu and settings.sweep == "matmul":
             os.environ["CUBLASLT_WORKSPACE_SIZE"] = str(CUBLASLT_WORKSPACE_KIB)
             torch.backends.cuda.preferred_blas_library("cublaslt")

@@ -35,7 +35,7 @@ class Row:
     notes: list[str] = field(default_factory=list)  # unlike a problem, a note does not fail the run
 
     def fastest_peer_us(self) -> float | None:
-        return min((time for peer, time in self.peer_us.items() if peer.is_in_ratio(self.name)), default=None)
+        return min((time for peer, time in self.peer_us.items() if peer is not Peer.AUTOTUNED), default=None)
 
     def ratio(self) -> float | None:
         fastest = self.fastest_peer_us()

@@ -3,11 +3,11 @@
 
 It needs the package hipfuse.
 
-The ratio is the fastest peer's time over hipfuse's, so above 1 is a win. cuDNN counts in it on matmuls,
-convolutions and attention only, and max-autotune never. cuDNN needs the package nvidia-cudnn-frontend 1.19;
-where it declines a graph or gets it wrong, there is a dash and a note. Attention is also timed against
-PyTorch's scaled_dot_product_attention, once on cuDNN and once on FlashAttention-2. On cpu, the blas_ row is
-against NumPy's OpenBLAS, and needs the package threadpoolctl.
+The ratio is the fastest peer's time over hipfuse's, so above 1 is a win. max-autotune does not count in it.
+cuDNN needs an NVIDIA GPU and the package nvidia-cudnn-frontend 1.19; where it declines a graph or gets it
+wrong, there is a dash and a note. Attention is also timed against PyTorch's scaled_dot_product_attention,
+once on cuDNN and once on FlashAttention-2. On cpu, the blas_ row is against NumPy's OpenBLAS, and needs the
+package threadpoolctl.
 
 The floor is the least memory traffic at the measured copy rate or the arithmetic at the measured GEMM rate,
 whichever takes longer. Each row's cold times are taken with empty caches, after a throw-away graph has paid
@@ -16,7 +16,7 @@ for both compilers' start-up.
 A sweep measures many shapes instead: memory-bound operations against default torch.compile, plain matmuls
 against cuBLASLt, attention by head size, length and mask, or the convolutions of ResNet-50 and MobileNetV2
 against cuDNN, as PyTorch tunes it and as its graph API picks it. Its rows are compiled side by side first,
-then timed one at a time. plot.py draws its TSV.
+then timed one at a time. plot.py draws the TSV of either kind of run.
 
 The exit status is 1 if any row is wrong or incomplete.
 """
@@ -39,7 +39,7 @@ from typing import Any
 import torch
 
 import report
-from measure import Bench, Settings, explain
+from measure import GPU, Bench, Settings, explain
 from report import Machine, Row
 from sweeps import SWEEPS
 
@@ -210,7 +210,7 @@ def parse_options() -> tuple[argparse.Namespace, list[str]]:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("--device", default="cuda", help="cuda (the default); or cpu or sim:TARGET, at reduced sizes")
+    add("--device", default=GPU, help=f"{GPU} (the default); or cpu or sim:TARGET, at reduced sizes")
     add("--only", default="", metavar="REGEX", help="measure the rows whose names match")
     add("--no-peers", action="store_true", help="measure hipfuse alone")
     add("--autotune", action="store_true", help="add a column for torch.compile's max-autotune (slow)")
@@ -230,8 +230,8 @@ def parse_options() -> tuple[argparse.Namespace, list[str]]:
         parser.error(f"--only: {error}")
     if not names:
         parser.error(f"--only matches none of: {', '.join(cases)}")
-    if options.device not in ("cuda", "cpu") and not options.device.startswith("sim:"):
-        parser.error("--device must be cuda, cpu or sim:TARGET")
+    if options.device not in (GPU, "cpu") and not options.device.startswith("sim:"):
+        parser.error(f"with this PyTorch, --device must be {GPU}, cpu or sim:TARGET")
     if options.out and not options.out.parent.is_dir():
         parser.error(f"--out: there is no folder {options.out.parent}")
     return options, names

@@ -151,13 +151,18 @@ struct OnlineSoftmax {
         const PerRow shrink =
             for_each_row([&](int slot) { return power_of_two((peak.at[slot] - base.at[slot]) * to_base_2); });
         PerRow shift = for_each_row([&](int slot) { return base.at[slot] * to_base_2; });
-        bool subtracts = !IS_ROUGH;
+        // Each row decides for itself, since the lane's others may be padding with any content.
+        auto subtracts = [&](int slot) {
+            return !IS_ROUGH || op::abs(shift.at[slot]) > LARGEST_ROUNDED_SHIFT;
+        };
+        bool any_subtracts = false;
         HF_UNROLL
-        for (const Total each : shift.at)
-            subtracts |= op::abs(each) > LARGEST_ROUNDED_SHIFT;
-        if (subtracts) {
-            each_result<STRIPS>([&](int j, int r) { scores[j].at[r] -= base.at[Layout::slot(r)]; });
-            shift = {};
+        for (int slot = 0; slot < Layout::ROWS; slot++)
+            any_subtracts |= subtracts(slot);
+        if (any_subtracts) {
+            const PerRow taken = for_each_row([&](int slot) { return subtracts(slot) ? base.at[slot] : 0; });
+            each_result<STRIPS>([&](int j, int r) { scores[j].at[r] -= taken.at[Layout::slot(r)]; });
+            shift = for_each_row([&](int slot) { return subtracts(slot) ? 0 : shift.at[slot]; });
         }
         PerRow added = {};
         each_result<STRIPS>([&](int j, int r) {

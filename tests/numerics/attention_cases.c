@@ -206,7 +206,7 @@ const numerics_case attention_cases[] = {
      "v: bf16[2,2,1,50,48]; o: bf16[2,2,2,33,48]; bias: f32[2,1,1,1,50]; " SCORES("f32", "[2,2,2,33,50]")
      "t: f32 virtual = add(s, bias); " BELOW_DIAGONAL(3, 4) SOFTMAX("f32", "bf16", "[2,2,2,33,1]")},
 
-    /* The first ten have more tiles of 128 queries than a GPU has processors. */
+    /* The first ones have more tiles than a GPU has processors. */
     {"attention_many_tiles", APART("f16", "", PLAIN, 3, 15, 15, 300, 300, 64, 64), .needs_gpu = true},
     {"attention_many_tiles_causal", APART("bf16", "bshd", CAUSAL, 2, 24, 6, 330, 330, 128, 128), .needs_gpu = true},
     {"attention_many_tiles_window", APART("f16", "bshd", "left_bound=100, " CAUSAL, 2, 8, 2, 1100, 1100, 128, 128),
@@ -220,6 +220,12 @@ const numerics_case attention_cases[] = {
     {"attention_many_tiles_in_packs_of_7", LENGTHS(20) FORWARD("bf16", "bshd", LOWER_CORNER ", " PADDED, 20, 56, 8, 3, 300, 64, 64),
      .needs_gpu = true},
     {"attention_many_tiles_in_packs_of_8", FORWARD("f16", "", LOWER_CORNER, 8, 48, 6, 50, 140, 72, 128), .needs_gpu = true},
+    {"attention_many_tiles_in_packs_of_71", FORWARD("f16", "", PLAIN, 140, 71, 1, 1, 40, 32, 32), .needs_gpu = true},
+    {"attention_many_tiles_of_one_team", LENGTHS(24) APART("f16", "", CAUSAL ", " PADDED, 24, 24, 24, 64, 60, 32, 32),
+     "lq: 64 0 33 64 1; lk: 60 17 0 1 59 60 31", .needs_gpu = true},
+    {"attention_many_tiles_block_mask", LENGTHS(4) "blocks: u8[4,24,3,1]; "
+     FORWARD("f16", "", "block_mask=blocks, " PADDED, 4, 24, 6, 300, 400, 32, 32),
+     "blocks: 15 0 8 1 0 0 5 10 4 2 9; lq: 300 129 300 256; lk: 400 385 130 300", .needs_gpu = true},
     {"attention_many_tiles_ragged", "tq: i32[18]; tk: i32[18]; " RAGGED("f16", 17, 512, 512)
      CHAINED_NODES(CAUSAL ", " PADDED), .needs_gpu = true},
     {"attention_long", TRAINING("f16", "bshd", PLAIN, 1, 2, 1, 1024, 1024, 128, 128), .needs_gpu = true},

@@ -27,14 +27,19 @@ static inline void look_for_gpu(const char *tests_that_need_it) {
         skip_by_name(tests_that_need_it, "there is no AMD or NVIDIA GPU", false);
 }
 
-static inline run start(const char *text, bool is_on_gpu) {
+/* `host_device` is "cpu" or a simulator, or NULL for the GPU. */
+static inline run start_on(const char *text, const char *host_device) {
     run made = {.device = gpu, .graph = graph_from_text("%s", text)};
-    if (!is_on_gpu)
-        assert_ok(hf_device_open("cpu", &made.device));
+    if (host_device)
+        assert_ok(hf_device_open(host_device, &made.device));
     assert_ok(hf_plan_create(made.device, made.graph, &made.plan));
     assert_ok(hf_harness_create(made.device, made.graph, NULL, &made.harness));
     assert_ok(hf_harness_run(made.harness, made.plan));
     return made;
+}
+
+static inline run start(const char *text, bool is_on_gpu) {
+    return start_on(text, is_on_gpu ? NULL : "cpu");
 }
 
 static inline void finish(const run *done) {

@@ -1,6 +1,7 @@
 /* Attention that is too large for the reference, which checks samples of it; what a window costs; and the
- * repeatability of the gradients. Smaller ones on the host check the test's own arithmetic. */
+ * repeatability of the bits. Smaller ones on the host check the test's own arithmetic. */
 #include "tests/numerics/runs.h"
+#include "tests/reference/values.h"
 
 #include <math.h>
 #include <time.h>
@@ -106,6 +107,26 @@ START_TEST(gradients_have_the_same_bits_every_time) {
 }
 END_TEST
 
+/* NVIDIA's lanes hold two rows each, and the other may be padding with any content. */
+START_TEST(huge_logits_leave_the_bits_of_other_rows) {
+    enum { HEADS = 7, PER_HEAD = 9 * 64 };
+    run twice =
+        start_on("q: f16[1,7,9,64]; k: f16[1,1,70,64]; v: f16[1,1,70,64]; o: f32[1,7,9,64] = sdpa(q, k, v)",
+                 _i ? NULL : "sim:sm_80");
+    const uint32_t *o = hf_harness_buffer(twice.harness, O);
+    uint32_t before[HEADS * PER_HEAD];
+    memcpy(before, o, sizeof before);
+    hf_tensor first_head = twice.graph->tensors.items[Q];
+    first_head.dims[HEAD_AXIS] = 1;
+    ck_assert(write_values("q: 30000", &first_head, hf_harness_buffer(twice.harness, Q)));
+    assert_ok(hf_harness_run(twice.harness, twice.plan));
+    ck_assert_mem_ne(o, before, PER_HEAD * sizeof *o);
+    for (int i = PER_HEAD; i < HEADS * PER_HEAD; i++)
+        ck_assert_uint_eq(o[i], before[i]);
+    finish(&twice);
+}
+END_TEST
+
 Suite *test_suite(void) {
     look_for_gpu("large attention");
     Suite *suite = suite_create("large attention");
@@ -114,6 +135,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, samples_are_right, 0, gpu ? HF_COUNT(graphs) : ON_HOST);
     tcase_add_loop_test(tests, a_window_costs_what_it_keeps, 0, gpu ? 2 : 1);
     tcase_add_loop_test(tests, gradients_have_the_same_bits_every_time, 0, gpu ? 2 : 1);
+    tcase_add_loop_test(tests, huge_logits_leave_the_bits_of_other_rows, 0, gpu ? 2 : 1);
     suite_add_tcase(suite, tests);
     return suite;
 }

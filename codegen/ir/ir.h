@@ -182,6 +182,11 @@ static inline bool ir_reads_buffer(const ir_instruction *instruction) {
     return instruction->opcode == IR_LOAD || instruction->opcode == IR_ADDRESS;
 }
 
+/* A load that repeats no element, and so gives its buffer as that lies. */
+static inline bool ir_is_plain_load(const ir_instruction *instruction) {
+    return instruction->opcode == IR_LOAD && !ir_axes_of_runs(instruction->runs);
+}
+
 static inline bool ir_is_ragged_access(const ir_program *program, const ir_instruction *instruction) {
     return (instruction->opcode == IR_LOAD || instruction->opcode == IR_STORE) &&
            ir_buffer_at(program, instruction->subject)->offset_multiplier;

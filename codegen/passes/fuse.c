@@ -155,8 +155,7 @@ static void visit_contract(fusion *f, ir_value value) {
 
 static bool lies_in_memory(const fusion *f, ir_value value) {
     const ir_instruction *instruction = ir_at(f->program, value);
-    return f->values[value].buffer != IR_NONE ||
-           (instruction->opcode == IR_LOAD && !ir_axes_of_runs(instruction->runs));
+    return f->values[value].buffer != IR_NONE || ir_is_plain_load(instruction);
 }
 
 /* Attention takes its tensors from memory, and is quickest on aligned rows. */

@@ -23,8 +23,7 @@ static const ir_buffer *buffer_of(const fusion *f, ir_value value) {
     const ir_instruction *instruction = ir_at(f->program, value);
     if (f->values[value].buffer != IR_NONE)
         return ir_buffer_at(f->program, f->values[value].buffer);
-    bool is_plain_load = instruction->opcode == IR_LOAD && !ir_axes_of_runs(instruction->runs);
-    return is_plain_load ? ir_buffer_at(f->program, instruction->subject) : NULL;
+    return ir_is_plain_load(instruction) ? ir_buffer_at(f->program, instruction->subject) : NULL;
 }
 
 /* Hopper's instruction transposes only 16-bit operands. */

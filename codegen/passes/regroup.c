@@ -36,8 +36,7 @@ typedef struct mover {
 
 static bool lies_in_memory(const ir_instruction *instruction) {
     return instruction->opcode == IR_VIEW || instruction->opcode == IR_JOIN ||
-           instruction->opcode == IR_LOCATE ||
-           (instruction->opcode == IR_LOAD && !ir_axes_of_runs(instruction->runs));
+           instruction->opcode == IR_LOCATE || ir_is_plain_load(instruction);
 }
 
 static value_facts *facts_of(mover *m, ir_value wanted) {
@@ -75,7 +74,7 @@ static bool can_hoist(const mover *m, ir_value value, const ir_regrouping *r, /*
         return true;
     if (instruction->opcode == IR_INDEX)
         return r->count == 1 && __builtin_popcount(ir_long_axes(r->shapes[IR_AFTER])) == 1;
-    if (instruction->opcode == IR_LOAD && lies_in_memory(instruction)) {
+    if (ir_is_plain_load(instruction)) {
         ir_buffer buffer = *ir_buffer_at(m->p, instruction->subject);
         return ir_can_view(&buffer) && ir_regroup_strides(&buffer, r);
     }

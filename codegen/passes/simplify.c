@@ -79,15 +79,12 @@ static bool is_one(const ir_program *p, ir_value value) {
 /* A load can repeat its elements itself. */
 static ir_value fold_repeat(ir_program *p, ir_value value) {
     ir_instruction repeat = *ir_at(p, value), load = *ir_at(p, repeat.operands[0]);
-    return load.opcode == IR_LOAD && !ir_axes_of_runs(load.runs) ? ir_load_repeated(p, load.subject, &repeat)
-                                                                 : value;
+    return ir_is_plain_load(&load) ? ir_load_repeated(p, load.subject, &repeat) : value;
 }
 
 static ir_value fold_view(ir_program *p, ir_value value) {
     const ir_instruction *view = ir_at(p, value), *load = ir_at(p, view->operands[0]);
-    int buffer = load->opcode == IR_LOAD && !ir_axes_of_runs(load->runs)
-                     ? ir_view_buffer(p, load->subject, view)
-                     : IR_NONE;
+    int buffer = ir_is_plain_load(load) ? ir_view_buffer(p, load->subject, view) : IR_NONE;
     return buffer == IR_NONE ? value : ir_load(p, buffer);
 }
 

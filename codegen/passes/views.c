@@ -34,13 +34,12 @@ void fusion_visit_locate(fusion *f, ir_value locate) {
     ir_instruction *instruction = ir_at(f->program, locate);
     ir_value operand = instruction->operands[0];
     const ir_instruction *table = ir_at(f->program, operand);
-    bool is_loaded = table->opcode == IR_LOAD && !ir_axes_of_runs(table->runs);
-    int buffer = is_loaded ? table->subject : f->values[operand].buffer;
+    int buffer = ir_is_plain_load(table) ? table->subject : f->values[operand].buffer;
     if (buffer == IR_NONE || !is_row_major(ir_buffer_at(f->program, buffer))) {
         hf_layout layout = hf_row_major(0, table->type);
         buffer = hf_add_workspace_buffer(f->program, table->type, table->shape, &layout, 1);
         f->values[locate].ready = fusion_place_output(f, operand, buffer) + 1;
-    } else if (!is_loaded) {
+    } else if (!ir_is_plain_load(table)) {
         f->values[locate].ready = f->values[operand].home + 1;
     }
     *instruction = (ir_instruction){

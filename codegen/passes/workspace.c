@@ -48,8 +48,7 @@ static void note_loads(const ir_program *region, int index, int last, hf_tensor_
             ir_reads_buffer(instruction) ? &uses[ir_whole_of(region, instruction->subject)] : NULL;
         if (use && use->last_read <= last) {
             use->is_read_by_owner = (use->last_read != index || use->is_read_by_owner) &&
-                                    instruction->opcode == IR_LOAD && !feeds_contraction[value] &&
-                                    !ir_axes_of_runs(instruction->runs) &&
+                                    ir_is_plain_load(instruction) && !feeds_contraction[value] &&
                                     stores_where_it_loads(region, instruction->subject);
             use->last_read = index;
         }

@@ -59,16 +59,6 @@ ir_value ir_join(ir_program *p, int axis, int count, const ir_value *values) {
     return joined;
 }
 
-ir_slice ir_piece_of(const ir_program *p, const ir_instruction *join, int operand) {
-    int along = __builtin_ctz(join->axes);
-    ir_slice slice = {0};
-    for (int axis = 0; axis < IR_RANK; axis++)
-        slice.steps[axis] = 1;
-    for (int earlier = 0; earlier < operand; earlier++)
-        slice.starts[along] += ir_at(p, join->operands[earlier])->shape.dims[along];
-    return slice;
-}
-
 ir_value ir_fetch(ir_program *p, ir_value table, ir_value positions) {
     hf_dtype type = ir_at(p, table)->type;
     ir_value count = ir_integer_uniform(p, ir_elements(ir_at(p, table)->shape));
@@ -148,7 +138,12 @@ int ir_view_buffer(ir_program *p, int buffer, const ir_instruction *view) {
 }
 
 int ir_piece_buffer(ir_program *p, int buffer, const ir_instruction *join, int operand) {
-    ir_slice slice = ir_piece_of(p, join, operand);
+    int along = __builtin_ctz(join->axes);
+    ir_slice slice = {0};
+    for (int axis = 0; axis < IR_RANK; axis++)
+        slice.steps[axis] = 1;
+    for (int earlier = 0; earlier < operand; earlier++)
+        slice.starts[along] += ir_at(p, join->operands[earlier])->shape.dims[along];
     return ir_view_buffer(
         p, buffer, &(ir_instruction){.shape = ir_at(p, join->operands[operand])->shape, .slice = &slice});
 }

@@ -13,8 +13,6 @@ ir_value ir_cut_out(ir_program *p, ir_value value, ir_shape shape, const ir_slic
 /* It makes two views if no layout of the value would let strides describe one. */
 ir_value ir_regroup(ir_program *p, ir_value value, const ir_regrouping *regrouping);
 ir_value ir_join(ir_program *p, int axis, int count, const ir_value *values);
-/* The slice of a join that one operand fills. */
-ir_slice ir_piece_of(const ir_program *p, const ir_instruction *join, int operand);
 
 /* The elements of `table` at int64 row-major positions. One outside it gives the first. */
 ir_value ir_fetch(ir_program *p, ir_value table, ir_value positions);
@@ -25,6 +23,7 @@ ir_buffer ir_dense_buffer(ir_shape shape, const int8_t *axes);
 bool ir_regroup_strides(ir_buffer *buffer, const ir_regrouping *regrouping);
 /* The same view of a buffer, or IR_NONE if no strides describe it. */
 int ir_view_buffer(ir_program *p, int buffer, const ir_instruction *view);
+/* The same for the part of a join's buffer that one operand fills. */
 int ir_piece_buffer(ir_program *p, int buffer, const ir_instruction *join, int operand);
 bool ir_can_view(const ir_buffer *buffer);
 

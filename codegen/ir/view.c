@@ -28,7 +28,7 @@ static ir_value append_regrouping(ir_program *p, ir_value value, ir_regrouping r
 ir_value ir_regroup(ir_program *p, ir_value value, const ir_regrouping *regrouping) {
     int8_t axes[IR_RANK];
     ir_order_after(regrouping, axes);
-    ir_buffer best = ir_dense_buffer(regrouping->shapes[IR_BEFORE], axes);
+    ir_buffer best = ir_dense_buffer(ir_at(p, value)->type, regrouping->shapes[IR_BEFORE], axes, 1);
     if (ir_regroup_strides(&best, regrouping))
         return append_regrouping(p, value, *regrouping);
     ir_shape digits;
@@ -103,10 +103,16 @@ static bool reshape(ir_buffer *view, const ir_buffer *from) {
     return true;
 }
 
-ir_buffer ir_dense_buffer(ir_shape shape, const int8_t *axes) {
-    ir_buffer buffer = {.tensor = IR_NONE, .type = HF_FLOAT, .shape = shape};
-    for (int64_t place = IR_RANK - 1, stride = 1; place >= 0; stride *= shape.dims[axes[place--]])
-        buffer.strides[axes[place]] = shape.dims[axes[place]] > 1 ? stride : 0;
+ir_buffer ir_dense_buffer(hf_dtype type, ir_shape shape, const int8_t *axes, int row_alignment) {
+    ir_buffer buffer = {.tensor = IR_NONE, .type = type, .shape = shape};
+    int64_t stride = 1, grain = hf_max(1, row_alignment / hf_dtype_bytes(type));
+    for (int place = IR_RANK - 1; place >= 0; place--) {
+        int axis = (int)axes[place];
+        buffer.strides[axis] = shape.dims[axis] > 1 ? stride : 0;
+        stride *= shape.dims[axis];
+        if (stride > 1)
+            stride = hf_ceil_div(stride, grain) * grain;
+    }
     return buffer;
 }
 

@@ -17,8 +17,8 @@ ir_value ir_join(ir_program *p, int axis, int count, const ir_value *values);
 /* The elements of `table` at int64 row-major positions. One outside it gives the first. */
 ir_value ir_fetch(ir_program *p, ir_value table, ir_value positions);
 
-/* Dense strides, for the axes from the outermost to the innermost. */
-ir_buffer ir_dense_buffer(ir_shape shape, const int8_t *axes);
+/* `axes` go from the outermost to the innermost. The only gaps pad the rows to `row_alignment` bytes. */
+ir_buffer ir_dense_buffer(hf_dtype type, ir_shape shape, const int8_t *axes, int row_alignment);
 /* Gives a buffer the shape and strides after the regrouping, if there are such. */
 bool ir_regroup_strides(ir_buffer *buffer, const ir_regrouping *regrouping);
 /* The same view of a buffer, or IR_NONE if no strides describe it. */

@@ -32,16 +32,15 @@ hf_layout hf_layout_of_buffer(const ir_buffer *buffer) {
 hf_layout hf_layout_to_view(hf_layout own, const ir_instruction *view) {
     if (!view->regrouping)
         return own;
-    ir_buffer buffer = ir_dense_buffer(view->regrouping->shapes[IR_BEFORE], own.axes);
+    ir_buffer buffer = ir_dense_buffer(view->type, view->regrouping->shapes[IR_BEFORE], own.axes, 1);
     if (!ir_regroup_strides(&buffer, view->regrouping))
         ir_order_after(view->regrouping, own.axes);
     return own;
 }
 
 static hf_layout regrouped_layout(hf_layout operand, const ir_instruction *view) {
-    ir_buffer buffer =
-        ir_dense_buffer(view->regrouping->shapes[IR_BEFORE], hf_layout_to_view(operand, view).axes);
-    buffer.type = view->type;
+    ir_buffer buffer = ir_dense_buffer(view->type, view->regrouping->shapes[IR_BEFORE],
+                                       hf_layout_to_view(operand, view).axes, 1);
     ir_regroup_strides(&buffer, view->regrouping);
     return hf_layout_of_buffer(&buffer);
 }
@@ -93,14 +92,7 @@ void hf_move_inward(hf_layout *layout, int axis) {
 
 int hf_add_workspace_buffer(ir_program *program, hf_dtype type, ir_shape shape, const hf_layout *layout,
                             int row_alignment) {
-    ir_buffer buffer = {.tensor = IR_NONE, .type = type, .shape = shape, .alignment = HF_WORKSPACE_ALIGNMENT};
-    int64_t stride = 1, grain = hf_max(1, row_alignment / hf_dtype_bytes(type));
-    for (int place = IR_RANK - 1; place >= 0; place--) {
-        int axis = (int)layout->axes[place];
-        buffer.strides[axis] = buffer.shape.dims[axis] > 1 ? stride : 0;
-        stride *= buffer.shape.dims[axis];
-        if (stride > 1)
-            stride = hf_ceil_div(stride, grain) * grain;
-    }
+    ir_buffer buffer = ir_dense_buffer(type, shape, layout->axes, row_alignment);
+    buffer.alignment = HF_WORKSPACE_ALIGNMENT;
     return ir_add_buffer(program, buffer);
 }

@@ -25,8 +25,7 @@ void fusion_visit_view(fusion *f, ir_value view) {
 }
 
 static bool is_row_major(const ir_buffer *buffer) {
-    ir_buffer dense = ir_dense_buffer(buffer->shape, hf_row_major(0, buffer->type).axes);
-    dense.type = buffer->type;
+    ir_buffer dense = ir_dense_buffer(buffer->type, buffer->shape, hf_row_major(0, buffer->type).axes, 1);
     return ir_can_view(buffer) && ir_same_layout(buffer, &dense);
 }
 

@@ -24,7 +24,6 @@ enum {
     MAILBOX_BYTES = 16,
 };
 
-/* An upper bound on the size of one pass's totals at a level. */
 /* The registers that the totals and the kept values which the body uses take, for each kept position. */
 static int state_registers(const hf_schedule *s) {
     const ir_program *p = s->region.program;

@@ -1,5 +1,7 @@
 #include "lib/miopen/interpolation.h"
 
+#include "codegen/cost.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -79,15 +81,11 @@ static int64_t lead_of(const mi_sampling *how) {
     return how->step - reach_of(how) - how->origin;
 }
 
-static int64_t larger(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
-
 static int64_t most_readers(const mi_sampling *how) {
     int64_t within = (2 * reach_of(how) - 2) / how->step + 1;
     int64_t of_first = (reach_of(how) - how->origin + how->step - 1) / how->step;
     int64_t of_last = how->outputs - ((how->inputs - 1) * how->unit + lead_of(how)) / how->step;
-    int64_t most = larger(within, larger(of_first, of_last));
+    int64_t most = hf_max(within, hf_max(of_first, of_last));
     return how->inputs == 1 || most > how->outputs ? how->outputs : most;
 }
 

@@ -1,4 +1,5 @@
 /* Resampling and its gradient: pooling, and interpolation at the centres of the windows. */
+#include "codegen/cost.h"
 #include "lib/graph/mode.h"
 #include "lib/graph/window.h"
 #include "lib/miopen/interpolation.h"
@@ -29,15 +30,6 @@ static bool interpolates(const resampling *r) {
     return r->mode == MIOPEN_RESAMPLE_NEAREST || r->mode == MIOPEN_RESAMPLE_BILINEAR;
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static hf_status read_axis(const mi_descriptor *d, int axis, resampling *r) {
     miopenFraction_t given[LENGTH_COUNT];
     int64_t unit = 1;
@@ -48,12 +40,12 @@ static hf_status read_axis(const mi_descriptor *d, int axis, resampling *r) {
             return hf_fail(HF_BAD_PARAM, "%s has %" PRId64 "/%" PRId64 "; it must %s",
                            mi_name(length_names[i]), f.numerator, f.denominator,
                            i < PRE ? "be positive" : "not be negative");
-        int64_t divisor = common_divisor(f.numerator, f.denominator);
+        int64_t divisor = hf_common_factor(f.numerator, f.denominator);
         given[i] = (miopenFraction_t){f.numerator / divisor, f.denominator / divisor};
         if (given[i].denominator > 1 && !interpolates(r))
             return hf_fail(HF_NOT_SUPPORTED, "%s has %" PRId64 "/%" PRId64 "; pooling needs whole numbers",
                            mi_name(length_names[i]), f.numerator, f.denominator);
-        overflows = overflows || __builtin_mul_overflow(unit / common_divisor(unit, given[i].denominator),
+        overflows = overflows || __builtin_mul_overflow(unit / hf_common_factor(unit, given[i].denominator),
                                                         given[i].denominator, &unit);
     }
     for (int i = 0; !overflows && i < LENGTH_COUNT; i++)

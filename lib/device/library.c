@@ -93,8 +93,9 @@ static hf_status report_absence(const search *s) {
                    toolkit->user_root ? toolkit->user_root : "");
 }
 
-hf_status hf_library_bind(const hf_library *library, const hf_symbol *symbols, int count, void *functions) {
-    for (int i = 0; i < count; i++) {
+static hf_status bind_symbols(const hf_library *library, void *functions) {
+    const hf_symbol *symbols = library->symbols;
+    for (int i = 0; i < library->symbol_count; i++) {
         void *address = dlsym(library->handle, symbols[i].name);
         if (!address)
             return hf_fail(HF_NOT_SUPPORTED, "a library lacks the function %s: %s", symbols[i].name,
@@ -113,7 +114,7 @@ hf_status hf_library_open(hf_library *library, const hf_library *neighbour, void
                     try_root(&s, toolkit->standard_root) || try_user_root(&s, toolkit->user_root);
     if (!is_found)
         return report_absence(&s);
-    return hf_library_bind(library, library->symbols, library->symbol_count, functions);
+    return bind_symbols(library, functions);
 }
 
 const char *hf_library_path(void *handle) {

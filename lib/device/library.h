@@ -33,7 +33,6 @@ typedef struct hf_library {
 /* Takes the copy that the process has loaded, else one in the folder of `neighbour` (which may be NULL), else
  * searches the toolkit's places. Fills the struct at `functions`. */
 hf_status hf_library_open(hf_library *library, const hf_library *neighbour, void *functions);
-hf_status hf_library_bind(const hf_library *library, const hf_symbol *symbols, int count, void *functions);
 bool hf_library_is_loaded(const hf_library *library);
 /* The file behind a handle from dlopen; NULL if the handle is. */
 const char *hf_library_path(void *handle);

@@ -9,7 +9,7 @@ import numpy
 
 from hipfuse import _dlpack
 from hipfuse._library import DeviceMemory, Executable
-from hipfuse._tensor import long_axes
+from hipfuse._tensor import long_axes, span_of
 
 
 class Port(NamedTuple):
@@ -25,8 +25,7 @@ class Port(NamedTuple):
 def new_array(name: str, port: Port) -> Any:
     if not hasattr(numpy, port.dtype) and port.dtype != "bool":
         raise TypeError(f"pass a tensor for the output {name!r}: NumPy has no {port.dtype}")
-    span = 1 + sum((size - 1) * stride for size, stride in long_axes(port.shape, port.strides))
-    flat = numpy.empty(span, port.dtype)
+    flat = numpy.empty(span_of(port.shape, port.strides), port.dtype)
     strides = [stride * flat.itemsize for stride in port.strides]
     return numpy.ndarray(port.shape, flat.dtype, flat, strides=strides)
 

@@ -23,6 +23,11 @@ def long_axes(shape: Sequence[int], strides: Sequence[int]) -> list[tuple[int, i
     return [(size, stride) for size, stride in zip(shape, strides, strict=True) if size != 1]
 
 
+def span_of(shape: Sequence[int], strides: Sequence[int]) -> int:
+    """The elements from a tensor's first to its last, gaps included."""
+    return 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
+
+
 def broadcast_shape(*shapes: tuple[int, ...]) -> tuple[int, ...]:
     rank = max(map(len, shapes))
     columns = list(zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True))

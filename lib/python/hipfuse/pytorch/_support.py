@@ -9,7 +9,7 @@ import torch
 from torch.fx import Node
 
 from hipfuse._library import Error, Handle, best_engine
-from hipfuse._tensor import long_axes
+from hipfuse._tensor import long_axes, span_of
 from hipfuse.pytorch import _pointwise, _sums, _views, _windows  # noqa: F401 (they register converters)
 from hipfuse.pytorch._report import Report
 from hipfuse.pytorch._sizes import Sizes, Spec, UnsupportedError
@@ -35,8 +35,7 @@ class Examiner:
         spec = self.sizes.of(node)
         if is_view(node) or not isinstance(spec, Spec) or spec.is_empty:
             return
-        axes = long_axes(spec.shape, spec.strides)
-        span = 1 + sum((size - 1) * stride for size, stride in axes)
+        axes, span = long_axes(spec.shape, spec.strides), span_of(spec.shape, spec.strides)
         require(span >= math.prod(spec.shape) and all(stride for _, stride in axes), "its elements overlap")
         is_whole = span == math.prod(spec.shape) and self.sizes.number(node.meta["val"].storage_offset()) == 0
         require(is_whole or not self.reads_storage, "as_strided may read between its elements")

@@ -16,6 +16,7 @@ from torch.fx.node import map_arg
 
 from hipfuse import Error, Graph, Tensor, _dtypes
 from hipfuse.pytorch._sizes import Sizes, Spec, UnsupportedError
+from hipfuse.pytorch._stages import has_tag
 
 Layout = tuple[tuple[int, ...], Any, tuple[int, ...], int]  # shape, type, strides and alignment
 Converter = TypeVar("Converter", bound=Callable[..., Any])
@@ -52,7 +53,7 @@ def converter_of(node: Node) -> Callable[..., Any]:
 
 
 def draws_numbers(node: Node) -> bool:
-    return torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
+    return has_tag(node, torch.Tag.nondeterministic_seeded)
 
 
 def require(condition: object, reason: str) -> None:

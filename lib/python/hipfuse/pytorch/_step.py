@@ -1,6 +1,7 @@
 """A stage that hipfuse runs: one plan for each layout of its inputs."""
 
 import math
+from itertools import starmap
 
 import torch
 from torch import Tensor
@@ -20,8 +21,14 @@ def device_choice(device: torch.device) -> str:
 WIDEST_ACCESS = 16
 
 
-def layout_of(tensor: Tensor) -> Layout:
-    return tensor.shape, tensor.dtype, tensor.stride(), math.gcd(tensor.data_ptr(), WIDEST_ACCESS)
+def with_address(tensor: Tensor) -> tuple[Tensor, int]:
+    """Weights that are mapped from a file may start inside an element, and are then copied."""
+    address = tensor.data_ptr()
+    return with_address(tensor.clone()) if address % tensor.itemsize else (tensor, address)
+
+
+def layout_of(tensor: Tensor, address: int) -> Layout:
+    return tensor.shape, tensor.dtype, tensor.stride(), math.gcd(address, WIDEST_ACCESS)
 
 
 class Step:
@@ -54,9 +61,8 @@ class Step:
         return plan
 
     def __call__(self, *given: Tensor) -> list[Tensor]:
-        # Weights that are mapped from a file may start inside an element.
-        inputs = [tensor.clone() if tensor.data_ptr() % tensor.itemsize else tensor for tensor in given]
-        device, layouts = self.device, tuple(map(layout_of, inputs))
+        inputs = [with_address(tensor) for tensor in given]
+        device, layouts = self.device, tuple(starmap(layout_of, inputs))
         plan = self.plans.get(layouts) or self.plans.setdefault(layouts, self.compile(layouts))
         seeds = [torch.randint(1 << 62, (self.draws,), device=device)] if self.draws else []
         outputs = [
@@ -66,7 +72,6 @@ class Step:
         # The allocator reuses it only for later work on the same stream.
         workspace = torch.empty(plan.workspace_bytes, dtype=torch.uint8, device=device)
         stream = 0 if device.type == "cpu" else torch.cuda.current_stream(device).cuda_stream
-        plan.execute(
-            [tensor.data_ptr() for tensor in (*inputs, *seeds, *outputs)], workspace.data_ptr(), stream
-        )
+        addresses = [address for _, address in inputs] + [tensor.data_ptr() for tensor in seeds + outputs]
+        plan.execute(addresses, workspace.data_ptr(), stream)
         return outputs

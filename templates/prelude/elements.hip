@@ -26,6 +26,12 @@ HF_INLINE f64 round_to_odd(i64 x) {
     return f64(is_exact || !(x & 0x7ff) ? x : (x & ~0x7ffll) | 0x800);
 }
 
+// Not by way of f64: that is slow, and NVRTC 13.0 drops some conversions of a choice between two constants.
+HF_INLINE f32 round_to_odd(i32 x) {
+    const bool is_exact = x > -(1 << 24) && x < 1 << 24;
+    return f32(is_exact || !(x & 0xff) ? x : (x & ~0xff) | 0x100);
+}
+
 template <class To, class From> HF_INLINE To saturate(From x) {
     const From whole = math::rint(x);
     return whole >= From(highest<To>()) ? highest<To>()
@@ -49,10 +55,8 @@ template <class To, class From> HF_INLINE To convert(From x) {
         return convert<To>(i32(x.bits != 0));
     else if constexpr (is_same<To, b8>)
         return {x != 0};
-    else if constexpr (IS_VIA_FLOAT && sizeof(From) == 8)
+    else if constexpr (IS_VIA_FLOAT && (sizeof(From) == 8 || is_same<From, i32>))
         return convert<To>(round_to_odd(x));
-    else if constexpr (IS_VIA_FLOAT && is_same<From, i32>)
-        return convert<To>(f64(x));
     else if constexpr (is_narrow<To>)
         return To::nearest(f32(x));
     else if constexpr (is_same<To, f16>)

@@ -49,7 +49,7 @@
     "1e19 " \
     "3.39e38 3.4e38 inf -inf nan"
 #define INT32_EDGES "x: 0 1 -1 127 128 -128 -129 255 256 257 259 2049 2051 65519 65520 16777217 16777219 " \
-    "0x1010001 0x40400001 2147483647 -2147483648"
+    "0x1010001 -0x1010001 0x102ffff -0x102ffff 0x40400001 2147483647 -2147483648"
 /* The lists' lengths share no factor, so every pair occurs. */
 #define REAL_PAIRS "a: 0 -0 1 -1 2.5 -2.5 1e-30 3e38 inf -inf nan; " \
     "b: 0 1 -1 2.5 0.3 -7 1e30 -3e37 1e-3 4 inf -inf nan"
@@ -131,6 +131,9 @@ const numerics_case general_cases[] = {
     {"truths_i64", AB("i64") TRUTHS("i64", "i64"), "a: 0 -1 0x100000000 9007199254740993 5; "
      "b: 0 5 9007199254740992 1"},
     {"truths_b8", AB("b8") TRUTHS("b8", "b8")},
+    {"truths_as_f16_transposed", "x: f16[2,16,9,4,16] strides[1728,108,12,1,0]; "
+     "q: f16 virtual = div(x, x, compute=i32); s: f16 virtual = add(q, x); "
+     "t: f16[2,16,9,4,16] strides[9216,1,64,16,576] = cmp_gt(s, q); n: f16[1,16,1,1,1] = reduce_add(t, compute=i32)"},
     {"truths_before_conversion", AB("f32") TRUTHS("i32", "i32"), "a: 0 0.25 1.5 -2 nan; b: 0 0.4 2 -2"},
     {"functions_f32", XP("f32") FUNCTIONS("f32", "f32"), "x: -6 ~ 6; p: 0.01 ~ 4"},
     {"functions_f32_wide", XP("f32") FUNCTIONS("f32", "f32"), "x: -110 ~ 110; p: 1 ~ 1e30"},

@@ -27,8 +27,6 @@ struct Results {
             totals[e] = b == c ? op::add(totals[e], a) : totals[e];
         } else if constexpr (FOLD == SUM) {
             totals[e] = OPERANDS > 1 ? op::fma(a, b, totals[e]) : op::add(totals[e], a);
-        } else if constexpr (!NAMES_WINNERS) {
-            totals[e] = op::max(totals[e], a);
         } else {
             // Without branches, so that a CPU can vectorize it.
             const Total best = totals[e];
@@ -40,28 +38,20 @@ struct Results {
     }
 
     HF_INLINE void accumulate(const Args &args, const Place &place) {
-        constexpr bool IS_MAXIMUM = FOLD == MAX || FOLD == PADDED_MAX;
-        bool is_empty = true;
         HF_UNROLL
-        for (int e = 0; e < VECTOR; e++) {
-            totals[e] = IS_MAXIMUM ? lowest<Total>() : Total(0);
-            winners[e] = -1;
-        }
+        for (i32 &winner : winners)
+            winner = -1;
         HF_UNROLL_BY(2)
         for (index_t k = place.first_k; k < place.end_k; k++) {
             Term<0> a{args};
             Term<1> b{args};
             Term<2> c{args};
             if ((a.load(place, k) & b.load(place, k) & c.load(place, k)) || FOLD == PADDED_MAX) {
-                is_empty = false;
                 HF_EACH_ELEMENT
                 for (int e = 0; e < VECTOR; e++)
                     fold(e, k, a[e], b[e], c[e]);
             }
         }
-        HF_UNROLL
-        for (Total &total : totals)
-            total = IS_MAXIMUM && is_empty ? Total(0) : total;
     }
 
     // What the epilogue asks of a main loop.

@@ -100,6 +100,13 @@ ir_program *ir_program_derive(const ir_program *from) {
     return program;
 }
 
+ir_program *ir_program_for_rewriting(const ir_program *from) {
+    ir_program *program = ir_program_derive(from);
+    program->instructions.capacity = from->instructions.count + from->instructions.count / 4;
+    program->instructions.items = HF_NEW(from->arena, ir_instruction, program->instructions.capacity);
+    return program;
+}
+
 int ir_add_buffer(ir_program *program, ir_buffer buffer) {
     HF_PUSH(program->arena, *program->buffers, buffer);
     return program->buffers->count - 1;

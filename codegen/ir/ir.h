@@ -147,6 +147,8 @@ static inline bool ir_has_axis(ir_axes axes, int axis) {
 ir_program *ir_program_create(hf_arena *arena);
 /* An empty program over the same buffers. */
 ir_program *ir_program_derive(const ir_program *from);
+/* The same, with room for a pass's copy of the instructions. */
+ir_program *ir_program_for_rewriting(const ir_program *from);
 int ir_add_buffer(ir_program *program, ir_buffer buffer);
 ir_value ir_append(ir_program *program, ir_instruction instruction);
 /* Appends an instruction of another program, whose operands `renamed` maps into this one. */

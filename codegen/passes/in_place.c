@@ -4,12 +4,16 @@
  *
  * The writing region is then moved behind the readers, which is free. Where that is impossible, the output
  * gets a detour through the workspace, which only an execute with such pointers takes. */
+#include "codegen/cost.h"
 #include "codegen/passes/passes.h"
 
 #include <string.h>
 
 /* How many values back from an output its inputs are looked for. Beyond, execute refuses a shared pointer. */
 enum { LONGEST_SEARCH = 512 };
+/* Each pair of an output and an input may take a walk over much of the program, so the walks of a round share
+ * a number of steps. Pairs that come after those are left as they are. */
+enum { LEAST_STEPS = 1 << 22, STEPS_PER_VALUE = 32 };
 
 typedef struct overlap {
     ir_value load, store;
@@ -20,8 +24,9 @@ typedef struct protection {
     hf_regions *regions;
     hf_tensor_use *uses;
     ir_value *last_use;          /* for each value; for a load, of its casts too */
+    ir_value *last_follower;     /* for each value: the last that is made from it, stores aside, or 0 */
     int64_t *searched, *follows; /* for each value: the last walk, backward and forward, that met it */
-    int64_t walk;
+    int64_t walk, steps_left;
     hf_regions detours;
 } protection;
 
@@ -36,13 +41,27 @@ static void find_last_uses(protection *s) {
             s->last_use[before_cast(p, ir_at(p, value)->operands[i])] = value;
 }
 
+static void find_last_followers(protection *s) {
+    const ir_program *p = s->program;
+    for (ir_value value = p->instructions.count - 1; value >= 0; value--) {
+        const ir_instruction *user = ir_at(p, value);
+        for (int i = 0; user->opcode != IR_STORE && i < user->operand_count; i++) {
+            ir_value *last = &s->last_follower[user->operands[i]];
+            *last = (ir_value)hf_max(*last, hf_max(value, s->last_follower[value]));
+        }
+    }
+}
+
 /* Whether some instruction needs both the input and something made from the output. */
 static bool graph_needs_both(protection *s, overlap pair) {
     const ir_program *p = s->program;
     ir_value output = ir_at(p, pair.store)->operands[0];
     int64_t mark = ++s->walk;
     s->follows[output] = mark;
-    for (ir_value value = output + 1; value <= s->last_use[pair.load]; value++) {
+    int64_t last = hf_min(s->last_use[pair.load], s->last_follower[output]);
+    for (ir_value value = output + 1; value <= last; value++) {
+        if (--s->steps_left < 0)
+            return true;
         bool reads_input = false, follows_output = false;
         for (int i = 0; i < ir_at(p, value)->operand_count; i++) {
             ir_value operand = ir_at(p, value)->operands[i];
@@ -84,9 +103,11 @@ static bool reads_results_of(const ir_program *reader, const ir_program *writer)
 static void postpone_writer(protection *s, overlap pair) {
     hf_region *regions = s->regions->items;
     int writer = use_of(s, pair.store)->written, last_reader = use_of(s, pair.load)->last_read;
-    for (int index = writer + 1; index <= last_reader; index++)
-        if (reads_results_of(regions[index].program, regions[writer].program))
+    for (int index = writer + 1; index <= last_reader; index++) {
+        s->steps_left -= regions[index].program->instructions.count;
+        if (s->steps_left < 0 || reads_results_of(regions[index].program, regions[writer].program))
             return;
+    }
     hf_region moved = regions[writer];
     memmove(&regions[writer], &regions[writer + 1], (size_t)(last_reader - writer) * sizeof *regions);
     regions[last_reader] = moved;
@@ -113,6 +134,7 @@ static bool lie_alike(const ir_program *p, overlap pair) {
 static void mend_hazards(protection *s, void (*mend)(protection *, overlap)) {
     const ir_program *p = s->program;
     bool *is_output = HF_NEW(p->arena, bool, p->instructions.count);
+    s->steps_left = LEAST_STEPS + (int64_t)STEPS_PER_VALUE * p->instructions.count;
     for (ir_value store = 0; store < p->instructions.count; store++) {
         if (ir_at(p, store)->opcode != IR_STORE)
             continue;
@@ -141,9 +163,11 @@ hf_regions hf_protect_in_place_outputs(ir_program *program, hf_regions *regions)
                     .regions = regions,
                     .uses = hf_find_buffer_uses(program, regions),
                     .last_use = HF_NEW(program->arena, ir_value, program->instructions.count),
+                    .last_follower = HF_NEW(program->arena, ir_value, program->instructions.count),
                     .searched = HF_NEW(program->arena, int64_t, program->instructions.count),
                     .follows = HF_NEW(program->arena, int64_t, program->instructions.count)};
     find_last_uses(&s);
+    find_last_followers(&s);
     mend_hazards(&s, postpone_writer);
     mend_hazards(&s, add_detour);
     return s.detours;

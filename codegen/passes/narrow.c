@@ -60,7 +60,7 @@ static void narrow_operands(ir_program *p, ir_instruction *contract, const hf_ch
 ir_program *hf_narrow_products(ir_program *program, const hf_chip *chip) {
     if (!ir_has_opcode(program, IR_CONTRACT))
         return program;
-    ir_program *result = ir_program_derive(program);
+    ir_program *result = ir_program_for_rewriting(program);
     ir_value *renamed = HF_NEW(program->arena, ir_value, program->instructions.count);
     for (ir_value value = 0; value < program->instructions.count; value++) {
         ir_instruction instruction = *ir_at(program, value);

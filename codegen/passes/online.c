@@ -31,7 +31,7 @@ ir_program *hf_merge_softmax_reduces(const ir_program *program) {
         if (find_peak(program, value) != IR_NONE)
             is_peak[find_peak(program, value)] = true;
 
-    ir_program *p = ir_program_derive(program);
+    ir_program *p = ir_program_for_rewriting(program);
     ir_value *renamed = HF_NEW(program->arena, ir_value, count);
     for (ir_value value = 0; value < count; value++) {
         const ir_instruction *instruction = ir_at(program, value);

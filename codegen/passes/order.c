@@ -66,7 +66,7 @@ static ir_value first_missing(const ir_instruction *of, ir_value leader, const i
 
 ir_program *hf_order(const ir_program *program) {
     int count = program->instructions.count;
-    ir_program *result = ir_program_derive(program);
+    ir_program *result = ir_program_for_rewriting(program);
     ir_value *renamed = HF_NEW(program->arena, ir_value, count),
              *path = HF_NEW(program->arena, ir_value, count);
     for (ir_value value = 0; value < count; value++)

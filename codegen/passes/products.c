@@ -216,7 +216,7 @@ ir_program *hf_arrange_products(ir_program *program, const hf_chip *chip) {
         return program;
     orient(program, chip);
     const hf_layout *layouts = hf_infer_layouts(program);
-    ir_program *result = ir_program_derive(program);
+    ir_program *result = ir_program_for_rewriting(program);
     ir_value *renamed = HF_NEW(program->arena, ir_value, program->instructions.count);
     for (ir_value value = 0; value < program->instructions.count; value++) {
         renamed[value] = ir_append_renamed(result, *ir_at(program, value), renamed);

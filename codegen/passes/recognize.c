@@ -212,7 +212,7 @@ ir_program *hf_recognize_attention(ir_program *program) {
     if (!has_match)
         return program;
 
-    ir_program *p = ir_program_derive(program);
+    ir_program *p = ir_program_for_rewriting(program);
     ir_value *renamed = HF_NEW(arena, ir_value, count);
     for (ir_value value = 0; value < count; value++) {
         const ir_instruction *instruction = ir_at(program, value);

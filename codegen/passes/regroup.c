@@ -206,7 +206,7 @@ ir_program *hf_move_regroupings(ir_program *program) {
     if (!ir_has_opcode(program, IR_VIEW))
         return program;
     int count = program->instructions.count;
-    mover m = {.p = ir_program_derive(program),
+    mover m = {.p = ir_program_for_rewriting(program),
                .facts = {.items = HF_NEW(program->arena, value_facts, count), .capacity = count},
                .renamed = HF_NEW(program->arena, pending, count)};
     for (ir_value value = 0; value < count; value++)

@@ -109,7 +109,8 @@ ir_program *hf_simplify(const ir_program *program) {
     size_t table_size = 16;
     while (table_size < 2 * (size_t)program->instructions.count)
         table_size *= 2;
-    simplifier s = {ir_program_derive(program), HF_NEW(program->arena, ir_value, table_size), table_size - 1};
+    simplifier s = {ir_program_for_rewriting(program), HF_NEW(program->arena, ir_value, table_size),
+                    table_size - 1};
     for (size_t slot = 0; slot < table_size; slot++)
         s.table[slot] = IR_NONE;
 

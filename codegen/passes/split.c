@@ -193,7 +193,7 @@ ir_program *hf_split_reductions(const ir_program *program, const hf_chip *chip) 
     const hf_layout *layouts = hf_infer_layouts(program);
     const ir_value *epilogues = find_epilogues(program);
     const int64_t *largest_uses = find_largest_uses(program);
-    ir_program *result = ir_program_derive(program);
+    ir_program *result = ir_program_for_rewriting(program);
     ir_value *renamed = HF_NEW(program->arena, ir_value, program->instructions.count);
     for (ir_value value = 0; value < program->instructions.count; value++) {
         const ir_instruction *instruction = ir_at(program, value);

@@ -53,7 +53,7 @@ static ir_value merge_results(ir_program *p, ir_value attend) {
 ir_program *hf_split_keys(ir_program *program, const hf_chip *chip) {
     if (!ir_has_opcode(program, IR_ATTEND))
         return program;
-    ir_program *p = ir_program_derive(program);
+    ir_program *p = ir_program_for_rewriting(program);
     ir_value *renamed = HF_NEW(p->arena, ir_value, program->instructions.count);
     ir_value *totals =
         HF_NEW(p->arena, ir_value, program->instructions.count); /* of a split attend; else 0 */

@@ -4,6 +4,8 @@
 #include "codegen/ir/build.h"
 #include "codegen/passes/passes.h"
 
+#include <string.h>
+
 /* The operands of a contraction or of attention are read by many threads, everything else by the thread that
  * owns its position. */
 static const bool *find_operand_values(const ir_program *program) {
@@ -115,35 +117,58 @@ static int64_t slot_bytes(const ir_buffer *buffer) {
     return hf_ceil_div(ir_span_bytes(buffer), HF_WORKSPACE_ALIGNMENT) * HF_WORKSPACE_ALIGNMENT;
 }
 
-typedef struct slot {
+typedef struct span {
     int64_t begin, end;
-    int last_read;
-    struct slot *next; /* by address */
+} span;
+
+typedef struct slot {
+    span place;
+    const struct slot *next; /* of those that the same region is the last to read */
 } slot;
 
-/* Takes the lowest gap that is large enough, and drops the slots that it finds expired on the way. */
-static slot *take_slot(hf_arena *arena, slot **link, int now, int64_t bytes) {
-    int64_t begin = 0;
-    while (*link) {
-        slot *next = *link;
-        if (next->last_read < now) {
-            *link = next->next;
-            continue;
-        }
-        if (next->begin - begin >= bytes)
-            break;
-        begin = next->end;
-        link = &next->next;
+/* The free parts of the workspace by address, of which the last is endless. They are few where the slots are
+ * many, as when a forward pass keeps every layer's result. */
+typedef HF_LIST(span) gap_list;
+
+static void remove_gap(gap_list *gaps, span *gap) {
+    memmove(gap, gap + 1, (size_t)(gaps->items + --gaps->count - gap) * sizeof *gap);
+}
+
+/* From the lowest gap that is large enough. */
+static span take_span(gap_list *gaps, int64_t bytes) {
+    span *gap = gaps->items;
+    while (gap->end - gap->begin < bytes)
+        gap++;
+    span taken = {gap->begin, gap->begin + bytes};
+    gap->begin = taken.end;
+    if (gap->begin == gap->end)
+        remove_gap(gaps, gap);
+    return taken;
+}
+
+static void free_span(hf_arena *arena, gap_list *gaps, span freed) {
+    HF_PUSH(arena, *gaps, freed);
+    span *gap = &gaps->items[gaps->count - 1];
+    for (; gap > gaps->items && gap[-1].begin > freed.begin; gap--)
+        gap[0] = gap[-1];
+    *gap = freed;
+    if (gap[0].end == gap[1].begin) {
+        gap[0].end = gap[1].end;
+        remove_gap(gaps, gap + 1);
     }
-    slot *taken = HF_NEW(arena, slot, 1);
-    *taken = (slot){.begin = begin, .end = begin + bytes, .next = *link};
-    return *link = taken;
+    if (gap > gaps->items && gap[-1].end == gap[0].begin) {
+        gap[-1].end = gap[0].end;
+        remove_gap(gaps, gap);
+    }
 }
 
 int64_t hf_assign_workspace(ir_program *program, const hf_regions *regions, const hf_regions *detours) {
+    hf_arena *arena = program->arena;
     const hf_tensor_use *uses = hf_find_buffer_uses(program, regions);
-    bool *has_slot = HF_NEW(program->arena, bool, program->buffers->count);
-    slot *slots = NULL;
+    bool *has_slot = HF_NEW(arena, bool, program->buffers->count);
+    const slot **expiring = HF_NEW(arena, const slot *, regions->count);
+    gap_list gaps = {0};
+    HF_PUSH(arena, gaps, (span){0, INT64_MAX});
     int64_t total = 0;
     for (int index = 0; index < regions->count; index++) {
         const ir_program *region = regions->items[index].program;
@@ -154,13 +179,16 @@ int64_t hf_assign_workspace(ir_program *program, const hf_regions *regions, cons
                 continue;
             has_slot[whole] = true;
             ir_buffer *buffer = ir_buffer_at(program, whole);
-            slot *taken = take_slot(program->arena, &slots, index, slot_bytes(buffer));
-            taken->last_read = uses[whole].last_read;
-            buffer->workspace_offset = taken->begin;
-            total = hf_max(total, taken->end);
+            int64_t last = hf_max(index, uses[whole].last_read);
+            slot taken = {take_span(&gaps, slot_bytes(buffer)), expiring[last]};
+            expiring[last] = hf_arena_copy(arena, &taken, sizeof taken);
+            buffer->workspace_offset = taken.place.begin;
+            total = hf_max(total, taken.place.end);
             if (total > HF_MAX_WORKSPACE_BYTES)
                 return total;
         }
+        for (const slot *expired = expiring[index]; expired; expired = expired->next)
+            free_span(arena, &gaps, expired->place);
     }
     for (int index = 0; index < detours->count && total <= HF_MAX_WORKSPACE_BYTES; index++) {
         ir_buffer *buffer = ir_buffer_at(program, ir_at(detours->items[index].program, 0)->subject);

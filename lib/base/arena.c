@@ -34,14 +34,15 @@ void *hf_arena_alloc(hf_arena *arena, size_t count, size_t element_size) {
     struct hf_arena_block *block = arena->blocks;
     if (!block || block->capacity - block->used < size) {
         size_t capacity = size > BLOCK_BYTES ? size : BLOCK_BYTES;
-        block = malloc(sizeof *block + capacity);
+        /* A large block's pages then cost nothing until they are written, as half of a list's never are. */
+        block = calloc(1, sizeof *block + capacity);
         if (!block)
             return exhausted(arena);
         *block = (struct hf_arena_block){.next = arena->blocks, .capacity = capacity};
         arena->blocks = block;
     }
     block->used += size;
-    return memset(block->bytes + block->used - size, 0, size);
+    return block->bytes + block->used - size;
 }
 
 void *hf_arena_copy(hf_arena *arena, const void *bytes, size_t size) {

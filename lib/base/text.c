@@ -20,12 +20,16 @@ static bool reserve(hf_text *text, size_t extra) {
     return true;
 }
 
-void hf_text_append(hf_text *text, const char *string) {
-    size_t length = strlen(string);
+void hf_text_append_bytes(hf_text *text, const char *bytes, size_t length) {
     if (!reserve(text, length))
         return;
-    memcpy(text->chars + text->length, string, length + 1);
+    memcpy(text->chars + text->length, bytes, length);
     text->length += length;
+    text->chars[text->length] = '\0';
+}
+
+void hf_text_append(hf_text *text, const char *string) {
+    hf_text_append_bytes(text, string, strlen(string));
 }
 
 void hf_text_printf(hf_text *text, const char *format, ...) {

@@ -15,6 +15,7 @@ typedef struct hf_text {
 } hf_text;
 
 void hf_text_append(hf_text *text, const char *string);
+void hf_text_append_bytes(hf_text *text, const char *bytes, size_t length);
 void hf_text_printf(hf_text *text, const char *format, ...) HF_PRINTF(2, 3);
 /* Never NULL. */
 const char *hf_text_string(const hf_text *text);

@@ -4,6 +4,8 @@
 #include "lib/graph/json_value.h"
 #include "lib/graph/mode.h"
 
+#include <string.h>
+
 /* Jansson's setters take a NULL object or value and fail, so one flag gathers every lack of memory. */
 static void put(bool *failed, json_t *object, const char *key, json_t *value) {
     *failed |= json_object_set_new(object, key, value) != 0;
@@ -100,21 +102,26 @@ static json_t *from_node(bool *failed, const hf_node *node) {
     return json;
 }
 
-json_t *hf_json_from_graph(const hf_graph *graph) {
-    bool failed = false;
-    json_t *root = json_object(), *tensors = json_array(), *nodes = json_array();
-    put(&failed, root, "name", hf_json_from_name(graph->name));
-    put(&failed, root, "compute_data_type", from_dtype(graph->compute_type));
-    put(&failed, root, "io_data_type", from_dtype(graph->io_type));
-    put(&failed, root, "intermediate_data_type", from_dtype(graph->intermediate_type));
+static json_t *from_properties(bool *failed, const hf_graph *graph) {
+    json_t *root = json_object();
+    put(failed, root, "name", hf_json_from_name(graph->name));
+    put(failed, root, "compute_data_type", from_dtype(graph->compute_type));
+    put(failed, root, "io_data_type", from_dtype(graph->io_type));
+    put(failed, root, "intermediate_data_type", from_dtype(graph->intermediate_type));
     if (graph->has_preferred_engine)
-        put(&failed, root, "preferred_engine_id", json_integer(graph->preferred_engine));
+        put(failed, root, "preferred_engine_id", json_integer(graph->preferred_engine));
     if (graph->is_override_shape_enabled)
-        put(&failed, root, "is_override_shape_enabled", json_true());
+        put(failed, root, "is_override_shape_enabled", json_true());
     int api_minor = hf_graph_engine_api_minor(graph);
     if (api_minor > 0)
-        put(&failed, root, "min_required_engine_api_version",
+        put(failed, root, "min_required_engine_api_version",
             json_pack("{si,si,si}", "major", 1, "minor", api_minor, "patch", 0));
+    return root;
+}
+
+json_t *hf_json_from_graph(const hf_graph *graph) {
+    bool failed = false;
+    json_t *root = from_properties(&failed, graph), *tensors = json_array(), *nodes = json_array();
     for (int i = 0; i < graph->tensors.count; i++)
         if (json_array_append_new(tensors, from_tensor(&failed, &graph->tensors.items[i])) != 0)
             failed = true;
@@ -129,6 +136,33 @@ json_t *hf_json_from_graph(const hf_graph *graph) {
     return NULL;
 }
 
+static int append_piece(const char *piece, size_t length, void *context) {
+    hf_text *text = context;
+    hf_text_append_bytes(text, piece, length);
+    return text->failed ? -1 : 0;
+}
+
+/* Takes the object, and prints its members without the braces. */
+static void print_members(hf_text *text, const char *before, json_t *object, const char *after) {
+    hf_text_append(text, before);
+    if (!object || json_dump_callback(object, append_piece, text, JSON_COMPACT | JSON_EMBED) != 0)
+        text->failed = true;
+    hf_text_append(text, after);
+    json_decref(object);
+}
+
+/* Prints one item at a time, since Jansson's tree of a whole graph is many times the size of its text. */
 hf_status hf_graph_to_json(const hf_graph *graph, char **json) {
-    return hf_json_print(hf_json_from_graph(graph), false, json);
+    hf_arena arena = {0};
+    hf_text text = {.arena = &arena};
+    print_members(&text, "{", from_properties(&text.failed, graph), ",\"tensors\":[");
+    for (int i = 0; i < graph->tensors.count; i++)
+        print_members(&text, i ? ",{" : "{", from_tensor(&text.failed, &graph->tensors.items[i]), "}");
+    hf_text_append(&text, "],\"nodes\":[");
+    for (int i = 0; i < graph->nodes.count; i++)
+        print_members(&text, i ? ",{" : "{", from_node(&text.failed, &graph->nodes.items[i]), "}");
+    hf_text_append(&text, "]}");
+    *json = text.failed ? NULL : strdup(text.chars);
+    hf_arena_free(&arena);
+    return *json ? HF_OK : hf_out_of_memory();
 }

@@ -67,7 +67,8 @@ const void *hf_value_elements(const hf_descriptor *descriptor, hipdnnBackendAttr
 }
 
 int64_t hf_value_integer(const hf_descriptor *descriptor, hipdnnBackendAttributeName_t name) {
-    return hf_element_read(hf_attribute_find(descriptor, name), hf_value_elements(descriptor, name));
+    ptrdiff_t index = index_of(descriptor, name);
+    return hf_element_read(&descriptor->kind->rows[index], elements_of(&descriptor->values[index]));
 }
 
 void *hf_value_pointer(const hf_descriptor *descriptor, hipdnnBackendAttributeName_t name) {

@@ -91,10 +91,14 @@ static char **output_pointer(const execution *x, const hf_launch *detour) {
     return &x->pointers[x->plan->port_of_tensor[find_patch(detour, HF_PATCH_POINTER)->source]];
 }
 
-static hf_status check_sharers(const execution *x, int output) {
+/* Ports whose pointers have the same hash form a chain. A link is a port plus 1, or 0 at the end. */
+typedef uint16_t port_link;
+_Static_assert(HF_MAX_PORTS < UINT16_MAX, "a link holds any port");
+
+static hf_status check_sharers(const execution *x, int output, port_link first, const port_link *next) {
     const hf_blueprint *blueprint = &x->variant->blueprint;
     const hf_tensor *written = tensor_of(x->plan, output);
-    for (int port = 0; port < x->plan->port_count; port++) {
+    for (int port = first - 1; port >= 0; port = next[port] - 1) {
         if (port == output || x->pointers[port] != x->pointers[output])
             continue;
         const hf_tensor *other = tensor_of(x->plan, port);
@@ -115,20 +119,22 @@ static hf_status check_sharers(const execution *x, int output) {
     return HF_OK;
 }
 
-/* A filter of hashed pointers spares nearly all outputs the search for others with their pointer. */
+static uint64_t chain_of(const execution *x, int port) {
+    uint64_t hash = (uintptr_t)x->pointers[port] * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return hash * (uint64_t)x->plan->port_count >> 32;
+}
+
 static hf_status check_shared_pointers(const execution *x) {
-    enum { FILTER_BITS = 11 };
-    uint64_t seen[(1 << FILTER_BITS) / 64] = {0};
-    for (int of_outputs = 0; of_outputs < 2; of_outputs++) {
-        for (int port = 0; port < x->plan->port_count; port++) {
-            if ((tensor_of(x->plan, port)->producer >= 0) != of_outputs)
-                continue;
-            uint64_t hash = (uintptr_t)x->pointers[port] * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FILTER_BITS);
-            if (of_outputs && seen[hash / 64] >> hash % 64 & 1)
-                HF_TRY(check_sharers(x, port));
-            seen[hash / 64] |= UINT64_C(1) << hash % 64;
-        }
+    int count = x->plan->port_count;
+    port_link first[count], next[count];
+    memset(first, 0, sizeof first);
+    for (int port = count - 1; port >= 0; port--) {
+        next[port] = first[chain_of(x, port)];
+        first[chain_of(x, port)] = (port_link)(port + 1);
     }
+    for (int port = 0; port < count; port++)
+        if (tensor_of(x->plan, port)->producer >= 0)
+            HF_TRY(check_sharers(x, port, first[chain_of(x, port)], next));
     return HF_OK;
 }
 

@@ -5,11 +5,14 @@
 #include "lib/graph/lower.h"
 
 #include <limits.h>
+#include <string.h>
 
 typedef struct pipeline {
     const hf_design *design;
     hf_arena *arena;
     hf_blueprint *blueprint;
+    int *kernel_table; /* open addressing by key: a kernel's index plus 1, or 0 */
+    size_t table_size;
 } pipeline;
 
 static void print_ir(hf_text *text, const ir_program *program, const hf_regions *regions) {
@@ -27,9 +30,12 @@ static int add_kernel(pipeline *p, const char *source) {
     hf_blueprint *blueprint = p->blueprint;
     hf_key key = hf_key_with(hf_key_with(hf_key_with((hf_key){{0}}, source), target->name),
                              hf_compiler_options(target));
-    for (int index = 0; index < blueprint->kernel_count; index++)
-        if (hf_key_equal(blueprint->kernels[index].key, key))
-            return index;
+    size_t slot;
+    memcpy(&slot, key.bytes, sizeof slot);
+    for (slot %= p->table_size; p->kernel_table[slot]; slot = (slot + 1) % p->table_size)
+        if (hf_key_equal(blueprint->kernels[p->kernel_table[slot] - 1].key, key))
+            return p->kernel_table[slot] - 1;
+    p->kernel_table[slot] = blueprint->kernel_count + 1;
     blueprint->kernels[blueprint->kernel_count] = (hf_kernel_source){key, hf_arena_string(p->arena, source)};
     return blueprint->kernel_count++;
 }
@@ -148,11 +154,14 @@ static hf_status run_pipeline(void *context) {
     record_tensor_uses(p, program, &regions, &detours);
     p->blueprint->launches = HF_NEW(p->arena, hf_launch, regions.count + detours.count);
     p->blueprint->kernels = HF_NEW(p->arena, hf_kernel_source, regions.count + detours.count);
+    p->table_size = 2 * (size_t)(regions.count + detours.count);
+    p->kernel_table = HF_NEW(p->arena, int, p->table_size);
     HF_TRY(add_launches(p, &regions, &p->blueprint->launch_count));
     return add_launches(p, &detours, &p->blueprint->detour_count);
 }
 
 hf_status hf_design_blueprint(const hf_design *design, hf_arena *arena, hf_blueprint *blueprint) {
     *blueprint = (hf_blueprint){0};
-    return hf_arena_guard(arena, run_pipeline, &(pipeline){design, arena, blueprint});
+    return hf_arena_guard(arena, run_pipeline,
+                          &(pipeline){.design = design, .arena = arena, .blueprint = blueprint});
 }

@@ -10,20 +10,21 @@
 
 enum { TARGET, KNOB, JSON, IR, SOURCE, DOT };
 
-static void print_tensors(const hf_explanation *e, int launch, bool writes) {
+static void print_tensors(const hf_explanation *e, const char *const *names, int launch, bool writes) {
     int count = 0;
     for (int patch = 0; patch < e->blueprint.launches[launch].patch_count; patch++) {
         int tensor = hf_patched_tensor(&e->blueprint, launch, patch, writes);
         const char *title = writes ? "  writes " : "  reads ";
         if (tensor >= 0)
-            printf("%s%s", count++ ? ", " : title,
-                   cli_tensor_name(e->graph, &e->graph->tensors.items[tensor]).chars);
+            printf("%s%s", count++ ? ", " : title, names[tensor]);
     }
     if (count)
         putchar('\n');
 }
 
-static void print_summary(const hf_explanation *e, const hf_target *target) {
+static hf_status print_summary(hf_explanation *e, const hf_target *target) {
+    const char **names;
+    HF_TRY(cli_name_tensors(e->graph, &e->arena, &names));
     printf("nodes: %d\nkernels: %d\nworkspace: %" PRId64 " bytes\ntarget: %s\ngraph key: %s\n",
            e->graph->nodes.count, e->blueprint.launch_count, e->blueprint.workspace_bytes, target->name,
            hf_key_to_hex(e->graph_key).chars);
@@ -34,9 +35,10 @@ static void print_summary(const hf_explanation *e, const hf_target *target) {
         printf("\nkernel %d: %s\n  %s\n", i, launch->template_name, launch->summary);
         printf("  %lld block%s of %" PRIu32 " thread%s, %" PRIu32 " bytes of shared memory\n", blocks,
                cli_plural(blocks), geometry->threads, cli_plural(geometry->threads), geometry->shared_bytes);
-        print_tensors(e, i, false);
-        print_tensors(e, i, true);
+        print_tensors(e, names, i, false);
+        print_tensors(e, names, i, true);
     }
+    return HF_OK;
 }
 
 static hf_status print_json(const hf_explanation *e, const hf_target *target) {
@@ -53,8 +55,7 @@ static void print_sources(const hf_blueprint *blueprint) {
                blueprint->kernels[i].source);
 }
 
-static hf_status print_view(const hf_explanation *e, const hf_target *target,
-                            const cli_arguments *arguments) {
+static hf_status print_view(hf_explanation *e, const hf_target *target, const cli_arguments *arguments) {
     if (cli_value(arguments, JSON))
         return print_json(e, target);
     if (cli_value(arguments, IR))
@@ -64,7 +65,7 @@ static hf_status print_view(const hf_explanation *e, const hf_target *target,
     else if (cli_value(arguments, DOT))
         cli_print_dot(e);
     else
-        print_summary(e, target);
+        return print_summary(e, target);
     return HF_OK;
 }
 

@@ -10,7 +10,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define UID_PREFIX "uid_"
 #define MOST_GRAPH_BYTES ((size_t)1 << 31)
 
 hf_status cli_file_error(const char *verb, const char *path) {
@@ -88,7 +87,7 @@ hf_status cli_make_folder(const char *path) {
 
 hf_label cli_uid_name(const hf_tensor *tensor) {
     hf_label label;
-    snprintf(label.chars, sizeof label.chars, UID_PREFIX "%" PRId64, tensor->uid);
+    snprintf(label.chars, sizeof label.chars, CLI_UID_PREFIX "%" PRId64, tensor->uid);
     return label;
 }
 
@@ -97,17 +96,33 @@ static bool is_plain(const char *name) {
     hf_label quoted = hf_quote(name);
     bool is_printable = strlen(quoted.chars) == length + 2 && strncmp(quoted.chars + 1, name, length) == 0;
     return is_printable && length > 0 && name[0] != '.' && name[0] != '-' && !strchr(name, '/') &&
-           strncmp(name, UID_PREFIX, strlen(UID_PREFIX)) != 0;
+           strncmp(name, CLI_UID_PREFIX, strlen(CLI_UID_PREFIX)) != 0;
 }
 
-hf_label cli_tensor_name(const hf_graph *graph, const hf_tensor *tensor) {
-    bool is_usable = is_plain(tensor->name);
-    for (int i = 0; is_usable && i < graph->tensors.count; i++) {
-        const hf_tensor *other = &graph->tensors.items[i];
-        is_usable = other == tensor || !hf_tensor_is_bound(other) || strcmp(other->name, tensor->name) != 0;
+static int compare_names(const void *left, const void *right, void *graph) {
+    const hf_tensor *tensors = ((const hf_graph *)graph)->tensors.items;
+    return strcmp(tensors[*(const int *)left].name, tensors[*(const int *)right].name);
+}
+
+hf_status cli_name_tensors(const hf_graph *graph, hf_arena *arena, const char ***names) {
+    int *bound = HF_NEW(arena, int, graph->tensors.count), count = 0;
+    *names = HF_NEW(arena, const char *, graph->tensors.count);
+    if (!bound || !*names)
+        return hf_out_of_memory();
+    for (int i = 0; i < graph->tensors.count; i++)
+        if (hf_tensor_is_bound(&graph->tensors.items[i]))
+            bound[count++] = i;
+    qsort_r(bound, (size_t)count, sizeof *bound, compare_names, (void *)graph);
+    for (int i = 0; i < count; i++) {
+        const hf_tensor *tensor = &graph->tensors.items[bound[i]];
+        bool is_unique = (i == 0 || compare_names(&bound[i - 1], &bound[i], (void *)graph) != 0) &&
+                         (i + 1 == count || compare_names(&bound[i], &bound[i + 1], (void *)graph) != 0);
+        const char *name = is_unique && is_plain(tensor->name)
+                               ? tensor->name
+                               : hf_arena_string(arena, cli_uid_name(tensor).chars);
+        if (!name)
+            return hf_out_of_memory();
+        (*names)[bound[i]] = name;
     }
-    hf_label label = cli_uid_name(tensor);
-    if (is_usable)
-        snprintf(label.chars, sizeof label.chars, "%s", tensor->name);
-    return label;
+    return HF_OK;
 }

@@ -13,9 +13,11 @@ hf_status cli_load_graph(const char *path, hf_graph **graph);
 /* Makes the folder and its missing parents. */
 hf_status cli_make_folder(const char *path);
 
+#define CLI_UID_PREFIX "uid_"
 /* "uid_7", which stands for any tensor. */
 hf_label cli_uid_name(const hf_tensor *tensor);
-/* The tensor's own name if that is unique, printable and safe as a file's name, else its uid name. */
-hf_label cli_tensor_name(const hf_graph *graph, const hf_tensor *tensor);
+/* For each bound tensor, its own name if that is unique, printable and safe as a file's name, else its uid
+ * name. */
+hf_status cli_name_tensors(const hf_graph *graph, hf_arena *arena, const char ***names);
 
 #endif

@@ -19,6 +19,8 @@ typedef struct run_state {
     hf_harness *harness;
     hf_plan *plan;
     hf_bindings bindings;
+    hf_arena arena;
+    const char **names; /* for each bound tensor */
 } run_state;
 
 static bool is_output(const hf_tensor *tensor) {
@@ -35,8 +37,7 @@ static hf_status report_unknown_input(const run_state *s, const char *name) {
     hf_text names = {.arena = &arena};
     for (int i = 0; i < graph->tensors.count; i++)
         if (is_input(s, i))
-            hf_text_printf(&names, "%s%s", names.length ? ", " : "",
-                           cli_tensor_name(graph, &graph->tensors.items[i]).chars);
+            hf_text_printf(&names, "%s%s", names.length ? ", " : "", s->names[i]);
     hf_error_set("the graph has no single input named %s; its inputs are: %s", hf_quote(name).chars,
                  names.length ? hf_text_string(&names) : "none");
     hf_arena_free(&arena);
@@ -46,10 +47,13 @@ static hf_status report_unknown_input(const run_state *s, const char *name) {
 static hf_status find_input(const run_state *s, const char *name, int *index) {
     const hf_graph *graph = s->graph;
     int namesakes = 0;
+    int64_t uid = strtoll(name + strnlen(name, strlen(CLI_UID_PREFIX)), NULL, 10);
     for (int i = 0; i < graph->tensors.count; i++) {
         const hf_tensor *tensor = &graph->tensors.items[i];
-        bool has_uid = strcmp(name, cli_uid_name(tensor).chars) == 0;
-        if (!is_input(s, i) || (!has_uid && strcmp(name, tensor->name) != 0))
+        if (!is_input(s, i))
+            continue;
+        bool has_uid = tensor->uid == uid && strcmp(name, cli_uid_name(tensor).chars) == 0;
+        if (!has_uid && strcmp(name, tensor->name) != 0)
             continue;
         *index = i;
         namesakes++;
@@ -77,7 +81,7 @@ static hf_status save_outputs(const run_state *s, const char *folder) {
         char *path;
         if (!is_output(tensor))
             continue;
-        if (asprintf(&path, "%s/%s.npy", folder, cli_tensor_name(s->graph, tensor).chars) < 0)
+        if (asprintf(&path, "%s/%s.npy", folder, s->names[i]) < 0)
             return hf_out_of_memory();
         hf_tensor padded = hf_padded_form(tensor);
         hf_status status = cli_npy_write(path, &padded, hf_harness_buffer(s->harness, i));
@@ -97,7 +101,7 @@ static hf_status check_outputs(const run_state *s) {
         if (!is_output(tensor))
             continue;
         HF_TRY(hf_harness_compare(s->harness, i, &result));
-        printf("check %s: %s, max error %.3g, relative error %.3g", cli_tensor_name(s->graph, tensor).chars,
+        printf("check %s: %s, max error %.3g, relative error %.3g", s->names[i],
                result.wrong ? "WRONG" : "ok", result.max_absolute_error, result.relative_error);
         if (result.undecided)
             printf(", %" PRId64 " of %" PRId64 " elements undecided", result.undecided, result.elements);
@@ -164,6 +168,7 @@ static hf_status run_graph(run_state *s, const cli_arguments *arguments) {
     HF_TRY(cli_read_knobs(&arguments->options[KNOB], &s->options));
     HF_TRY(cli_load_graph(arguments->operands.items[0], &s->graph));
     HF_TRY(hf_graph_check_support(s->graph));
+    HF_TRY(cli_name_tensors(s->graph, &s->arena, &s->names));
     HF_TRY(hf_device_open(cli_value(arguments, DEVICE), &s->device));
     HF_TRY(hf_harness_create(s->device, s->graph, NULL, &s->harness));
     for (int i = 0; i < arguments->options[INPUT].count; i++)
@@ -184,6 +189,7 @@ static hf_status run(const cli_arguments *arguments) {
     hf_plan_destroy(s.plan);
     hf_harness_destroy(s.harness);
     hf_graph_destroy(s.graph);
+    hf_arena_free(&s.arena);
     return status;
 }
 

@@ -35,6 +35,31 @@ test(
   workdir: meson.project_source_root(),
 )
 
+users = {}
+foreach name, library : {'backend': hipdnn_backend, 'classic': hipdnn_classic, 'unversioned': []}
+  users += {
+    name: shared_library(
+      name + '_user',
+      'both_user.c',
+      c_args: '-DUSER=@0@_user'.format(name),
+      link_with: library,
+      override_options: ['b_lundef=false'],
+    ),
+  }
+endforeach
+foreach first, second : {'backend': 'classic', 'classic': 'backend'}
+  test(
+    'classic beside the backend, @0@ first'.format(first),
+    executable(
+      'test_@0@_first'.format(first),
+      'test_both.c',
+      c_args: '-DIS_BACKEND_FIRST=@0@'.format((first == 'backend').to_int()),
+      link_with: [users[first], users[second], users['unversioned']],
+      dependencies: suite_dep,
+    ),
+  )
+endforeach
+
 test(
   'classic launches',
   executable(

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define NO_HEADER_OPTION "--hiprtc-no-builtin-header"
+
 static hf_rtc rtc;
 static struct comgr_functions {
     HF_COMGR_FUNCTIONS(HF_OWN_FIELD)
@@ -77,9 +79,33 @@ static hf_status compile_in_usable_folder(hf_options *options, const char *sourc
     return status;
 }
 
+static void drop_option(hf_options *options, const char *option) {
+    int kept = 0;
+    for (int i = 0; i < options->count; i++)
+        if (strcmp(options->words[i], option) != 0)
+            options->words[kept++] = options->words[i];
+    options->words[options->count = kept] = NULL;
+}
+
+/* ROCm 6.0 and 6.1 refuse the option that leaves out hipRTC's header, and a later release may drop it. The
+ * kernels use nothing of that header, so without the option they only take longer. */
+static hf_status compile_without_header_if_possible(hf_options *options, const char *source,
+                                                    hf_binary *binary) {
+    static bool is_refused;
+    if (!is_refused) {
+        hf_status status = compile_in_usable_folder(options, source, binary);
+        is_refused = status != HF_OK && strstr(hf_error_message(), NO_HEADER_OPTION);
+        if (!is_refused)
+            return status;
+    }
+    drop_option(options, NO_HEADER_OPTION);
+    return compile_in_usable_folder(options, source, binary);
+}
+
 static hf_status compile(const hf_target *target, hf_options *options, const char *source,
                          hf_binary *binary) {
-    /* This guards TMPDIR. It costs nothing, since hipRTC compiles one program at a time anyway. */
+    /* This guards TMPDIR and `is_refused`. It costs nothing, since hipRTC compiles one program at a time
+     * anyway. */
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     hf_options_add(options, "--offload-arch=%s", target->architecture);
     pthread_mutex_lock(&mutex);
@@ -87,7 +113,7 @@ static hf_status compile(const hf_target *target, hf_options *options, const cha
      */
     stack_t signal_stack;
     sigaltstack(NULL, &signal_stack);
-    hf_status status = compile_in_usable_folder(options, source, binary);
+    hf_status status = compile_without_header_if_possible(options, source, binary);
     sigaltstack(&signal_stack, NULL);
     pthread_mutex_unlock(&mutex);
     HF_TRY(status);
@@ -102,7 +128,7 @@ static hf_status compile(const hf_target *target, hf_options *options, const cha
 const hf_toolchain hf_hiprtc_toolchain = {
     .name = "hipRTC",
     .options = "-std=c++17 -O3 -ffp-contract=off -fno-gpu-flush-denormals-to-zero "
-               "-fhip-fp32-correctly-rounded-divide-sqrt -fno-strict-aliasing --hiprtc-no-builtin-header -w",
+               "-fhip-fp32-correctly-rounded-divide-sqrt -fno-strict-aliasing " NO_HEADER_OPTION " -w",
     .load = load,
     .version = version,
     .knows = knows,

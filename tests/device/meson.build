@@ -14,18 +14,21 @@ foreach double : [['hip', 'libamdhip64.so.6', 0], ['cuda', 'libcuda.so.1', 1]]
   )
 endforeach
 
-foreach name : ['compilers', 'cpu', 'declarations', 'hardware', 'plans', 'runtimes', 'simulator']
+wrapped = {'old_hiprtc': ['-Wl,--wrap=hf_rtc_compile'], 'runtimes': ['-Wl,--wrap=access']}
+
+foreach name : ['compilers', 'cpu', 'declarations', 'hardware', 'old_hiprtc', 'plans', 'runtimes', 'simulator']
   test(
     'device_' + name,
     executable(
       'test_' + name,
       name + '.c',
       link_with: device_test_support,
-      link_args: name == 'runtimes' ? ['-Wl,--wrap=access'] : [],
-      dependencies: name == 'plans' ? [plan_dep, graph_text_dep] : device_test_deps,
+      link_args: wrapped.get(name, []),
+      dependencies: name in ['old_hiprtc', 'plans'] ? [plan_dep, graph_text_dep] : device_test_deps,
     ),
     depends: gpu_doubles,
     workdir: meson.project_source_root(),
     timeout: 300,
+    suite: name == 'old_hiprtc' ? 'slow' : [],
   )
 endforeach

@@ -306,8 +306,7 @@ static hf_status canonicalize(void *context) {
         HF_TRY(copy_node(c, &graph->nodes.items[c->order[i]], places));
     *c->key = hash_graph(c, places);
     c->canonical->is_override_shape_enabled = graph->is_override_shape_enabled;
-    c->canonical->name = hf_arena_string(&c->canonical->arena, graph->name ? graph->name : "");
-    return c->canonical->name ? HF_OK : hf_out_of_memory();
+    return hf_graph_set_name(c->canonical, graph->name);
 }
 
 hf_status hf_graph_canonicalize(const hf_graph *graph, hf_graph **canonical, hf_key *key) {

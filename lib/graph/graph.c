@@ -22,8 +22,19 @@ void hf_graph_destroy(hf_graph *graph) {
     free(graph);
 }
 
-static const char *copy_name(hf_graph *graph, const char *name) {
-    return name && *name ? hf_arena_string(&graph->arena, name) : "";
+static hf_status copy_name(hf_graph *graph, const char *name, const char **copy) {
+    size_t length = name ? strlen(name) : 0;
+    if (length > HF_MAX_NAME_BYTES)
+        return hf_fail(HF_BAD_PARAM, "a name has %zu bytes; the limit is %d", length, HF_MAX_NAME_BYTES);
+    const char *made = length ? hf_arena_string(&graph->arena, name) : "";
+    if (!made)
+        return hf_out_of_memory();
+    *copy = made;
+    return HF_OK;
+}
+
+hf_status hf_graph_set_name(hf_graph *graph, const char *name) {
+    return copy_name(graph, name, &graph->name);
 }
 
 static bool is_dtype(hf_dtype type) {
@@ -33,11 +44,11 @@ static bool is_dtype(hf_dtype type) {
 hf_status hf_graph_add_tensor(hf_graph *graph, const hf_tensor *tensor) {
     if (tensor->rank < 0 || tensor->rank > HF_MAX_RANK || !is_dtype(tensor->type))
         return hf_tensor_validate(tensor);
+    if (graph->tensors.count == HF_MAX_TENSORS)
+        return hf_fail(HF_BAD_PARAM, "the graph has too many tensors; the limit is %d", HF_MAX_TENSORS);
     hf_tensor copy = *tensor;
-    copy.name = copy_name(graph, tensor->name);
     copy.producer = -1;
-    if (!copy.name)
-        return hf_out_of_memory();
+    HF_TRY(copy_name(graph, tensor->name, &copy.name));
     hf_tensor *items = hf_arena_reserve(&graph->arena, graph->tensors.items, graph->tensors.count,
                                         &graph->tensors.capacity, sizeof copy);
     if (!items)
@@ -70,10 +81,16 @@ static hf_field *copy_fields(hf_arena *arena, const hf_field *fields, int count)
 hf_status hf_graph_add_node(hf_graph *graph, const hf_node *node) {
     if (!is_dtype(node->compute_type))
         return hf_fail(HF_BAD_PARAM, "%s: %d is no compute type", node->operation->name, node->compute_type);
+    if (graph->nodes.count == HF_MAX_NODES)
+        return hf_fail(HF_BAD_PARAM, "the graph has too many nodes; the limit is %d", HF_MAX_NODES);
+    for (int i = 0; i < node->operation->field_count; i++)
+        if (node->fields[i].list_count > HF_MAX_ELEMENTS)
+            return hf_fail(HF_BAD_PARAM, "%s has %d elements; the limit is %d",
+                           node->operation->fields[i].label, node->fields[i].list_count, HF_MAX_ELEMENTS);
     hf_node copy = *node;
-    copy.name = copy_name(graph, node->name);
+    HF_TRY(copy_name(graph, node->name, &copy.name));
     copy.fields = copy_fields(&graph->arena, node->fields, node->operation->field_count);
-    if (!copy.name || !copy.fields)
+    if (!copy.fields)
         return hf_out_of_memory();
     hf_node *items = hf_arena_reserve(&graph->arena, graph->nodes.items, graph->nodes.count,
                                       &graph->nodes.capacity, sizeof copy);

@@ -8,7 +8,15 @@
 #include "lib/base/text.h"
 #include "lib/graph/operation.h"
 
-enum { HF_MAX_RANK = 8, HF_DEFAULT_ALIGNMENT = 16 };
+/* docs/operations.md lists these limits for users. */
+enum {
+    HF_MAX_RANK = 8,
+    HF_MAX_NODES = 1 << 17,
+    HF_MAX_TENSORS = 1 << 19,
+    HF_MAX_NAME_BYTES = 4096,
+    HF_MAX_ELEMENTS = 1 << 20, /* of any list, so that a wild count is refused before an element is read */
+};
+enum { HF_DEFAULT_ALIGNMENT = 16 };
 
 /* Batch b of a ragged tensor starts at element offsets[b] * multiplier, whatever its first stride. */
 typedef struct hf_raggedness {
@@ -62,7 +70,8 @@ typedef struct hf_graph {
 
 hf_status hf_graph_create(hf_graph **graph);
 void hf_graph_destroy(hf_graph *graph);
-/* These copy deeply. A NULL name becomes "". */
+/* These copy deeply, and refuse what is past a limit. A NULL name becomes "". */
+hf_status hf_graph_set_name(hf_graph *graph, const char *name);
 hf_status hf_graph_add_tensor(hf_graph *graph, const hf_tensor *tensor);
 hf_status hf_graph_add_node(hf_graph *graph, const hf_node *node);
 

@@ -277,9 +277,7 @@ static hf_status read_graph(void *context) {
         return hf_fail(HF_BAD_PARAM, "it must be an object");
     HF_TRY(check_engine_api(get(r->root, "min_required_engine_api_version")));
     HF_TRY(read_string(get(r->root, "name"), &name));
-    graph->name = hf_arena_string(&graph->arena, name);
-    if (!graph->name)
-        return hf_out_of_memory();
+    HF_TRY(hf_graph_set_name(graph, name));
     HF_TRY(read_dtype(get_either(r->root, "compute_data_type", "compute_type"), &graph->compute_type));
     HF_TRY(read_dtype(get_either(r->root, "io_data_type", "io_type"), &graph->io_type));
     HF_TRY(read_dtype(get_either(r->root, "intermediate_data_type", "intermediate_type"),

@@ -1,5 +1,7 @@
 #include "lib/graph/json_value.h"
 
+#include "lib/graph/json.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -26,8 +28,36 @@ static bool starts_with(const char *text, size_t size, const char *prefix) {
     return size >= strlen(prefix) && memcmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Each value but the root follows a comma or an opening bracket. */
+static size_t count_values(const char *text, size_t size) {
+    size_t count = 1;
+    bool may_follow = false;
+    for (size_t at = 0; at < size; at++) {
+        char next = text[at];
+        if ((unsigned char)next <= ' ')
+            continue;
+        count += may_follow && next != ']' && next != '}';
+        may_follow = next == ',' || next == '[' || next == '{';
+        while (next == '"' && ++at < size && text[at] != '"')
+            at += text[at] == '\\';
+    }
+    return count;
+}
+
+/* Jansson takes over 200 bytes for a value that is written in three, so both are bounded beforehand. */
+static hf_status check_limits(const char *text, size_t size) {
+    if (size > HF_MAX_JSON_BYTES)
+        return hf_fail(HF_BAD_PARAM, "the JSON has %zu bytes; the limit is %d MiB", size,
+                       HF_MAX_JSON_BYTES >> 20);
+    size_t values = size > HF_MAX_JSON_VALUES ? count_values(text, size) : 0;
+    if (values > HF_MAX_JSON_VALUES)
+        return hf_fail(HF_BAD_PARAM, "the JSON has %zu values; the limit is %d", values, HF_MAX_JSON_VALUES);
+    return HF_OK;
+}
+
 hf_status hf_json_parse(const char *text, size_t size, json_t **json) {
     static const char utf8_mark[] = "\xef\xbb\xbf";
+    HF_TRY(check_limits(text, size));
     if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff"))
         return hf_fail(HF_BAD_PARAM, "the JSON is in UTF-16; save it as UTF-8");
     if (size > 0 && text[size - 1] == '\0')

@@ -35,6 +35,10 @@ static hf_status check_count(const hf_descriptor *descriptor, const hf_attribute
     int64_t most = row->max_count - (row->appends ? hf_value_count(descriptor, row->name) : 0);
     if (count >= row->min_count && count <= most)
         return row->check_count ? row->check_count(descriptor, count) : HF_OK;
+    if (most < row->max_count && count > most)
+        return hf_fail(HF_BAD_PARAM,
+                       "%s has %" PRId64 " elements and cannot take %" PRId64 " more; the limit is %d",
+                       row->label, row->max_count - most, count, row->max_count);
     if (row->min_count == most)
         return hf_fail(HF_BAD_PARAM, "%s takes a count of %d, not %" PRId64, row->label, row->min_count,
                        count);

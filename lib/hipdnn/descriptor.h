@@ -32,9 +32,6 @@ typedef enum hf_attribute_read {
     HF_READ_STRING, /* a prefix and a NUL */
 } hf_attribute_read;
 
-/* Bounds every list, so that a wild count is refused before an element is read. */
-enum { HF_MAX_ELEMENTS = 1 << 20 };
-
 typedef struct hf_attribute {
     hipdnnBackendAttributeName_t name;
     const char *label;

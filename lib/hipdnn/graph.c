@@ -197,11 +197,7 @@ static hf_status build(void *context) {
     builder *b = context;
     const hf_descriptor *from = b->descriptor;
     hf_graph *graph = b->graph;
-    const char *name =
-        hf_arena_string(&graph->arena, hf_value_elements(from, HIPDNN_ATTR_OPERATIONGRAPH_NAME_EXT));
-    if (!name)
-        return hf_out_of_memory();
-    graph->name = name;
+    HF_TRY(hf_graph_set_name(graph, hf_value_elements(from, HIPDNN_ATTR_OPERATIONGRAPH_NAME_EXT)));
     graph->compute_type = type_of(from, HIPDNN_ATTR_OPERATIONGRAPH_COMPUTE_DATA_TYPE_EXT);
     graph->intermediate_type = type_of(from, HIPDNN_ATTR_OPERATIONGRAPH_INTERMEDIATE_DATA_TYPE_EXT);
     graph->io_type = type_of(from, HIPDNN_ATTR_OPERATIONGRAPH_IO_DATA_TYPE_EXT);

@@ -13,7 +13,7 @@
 #define ONE(type)                SOME(type, 1, 1)
 #define LIST(type)               SOME(type, 0, HF_MAX_ELEMENTS)
 #define STRING                   LIST(CHAR), .read = HF_READ_STRING
-#define NAME                     STRING, .is_name = true
+#define NAME                     SOME(CHAR, 0, HF_MAX_NAME_BYTES), .read = HF_READ_STRING, .is_name = true
 #define CHILD(type)              ONE(BACKEND_DESCRIPTOR), .child = HIPDNN_BACKEND_##type##_DESCRIPTOR
 #define CHILDREN                 LIST(BACKEND_DESCRIPTOR), .read = HF_READ_WHOLE
 #define CHILDREN_OF(type)        CHILDREN, .child = HIPDNN_BACKEND_##type##_DESCRIPTOR
@@ -46,7 +46,8 @@ static const hf_attribute tensor_rows[] = {
 
 static const hf_attribute graph_rows[] = {
     ROW(OPERATIONGRAPH_HANDLE,                        REQUIRED, ONE(HANDLE))
-    ROW(OPERATIONGRAPH_OPS,                           REQUIRED, CHILDREN, .appends = true)
+    ROW(OPERATIONGRAPH_OPS,                           REQUIRED, SOME(BACKEND_DESCRIPTOR, 0, HF_MAX_NODES),
+                                                                .read = HF_READ_WHOLE, .appends = true)
     ROW(OPERATIONGRAPH_COMPUTE_DATA_TYPE_EXT,         OPTIONAL, ONE(DATA_TYPE))
     ROW(OPERATIONGRAPH_INTERMEDIATE_DATA_TYPE_EXT,    OPTIONAL, ONE(DATA_TYPE))
     ROW(OPERATIONGRAPH_IO_DATA_TYPE_EXT,              OPTIONAL, ONE(DATA_TYPE))

@@ -189,8 +189,8 @@ hipdnnStatus_t hipdnnBackendCreateAndDeserializeJsonGraph_ext(hipdnnBackendDescr
     HF_CHECK(HF_NOT_NULL(graph));
     *graph = NULL;
     HF_CHECK(HF_NOT_NULL(json));
-    if (size == 0 || size > INT32_MAX)
-        return HF_REPORT(hf_fail(HF_BAD_PARAM, "a JSON graph has from 1 byte to 2 GiB, not %zu bytes", size));
+    if (size == 0)
+        return HF_REPORT(hf_fail(HF_BAD_PARAM, "a JSON graph cannot have 0 bytes"));
     hf_graph *parsed;
     HF_CHECK(hf_graph_from_json(json, size, &parsed));
     hf_status status = hf_descriptor_from_graph(parsed, graph);

@@ -10,8 +10,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define MOST_GRAPH_BYTES ((size_t)1 << 31)
-
 hf_status cli_file_error(const char *verb, const char *path) {
     const char *reason = strerror(errno);
     return hf_fail(HF_BAD_PARAM, "cannot %s %s: %s", verb, hf_quote(path).chars, reason);
@@ -24,7 +22,8 @@ static bool is_flatbuffer(const uint8_t *data, size_t size) {
 
 /* JSON holds no NUL, so little is read of a file that has neither format. The caller frees the data. */
 static hf_status read_bytes(FILE *file, const char *path, uint8_t **data, size_t *size) {
-    for (size_t capacity = 1 << 16; capacity <= MOST_GRAPH_BYTES; capacity *= 2) {
+    for (size_t most = 1 << 16; most <= HF_MAX_JSON_BYTES; most *= 2) {
+        size_t capacity = most + 1; /* so that a file of the most bytes shows its end */
         uint8_t *grown = realloc(*data, capacity);
         if (!grown)
             return hf_out_of_memory();
@@ -35,7 +34,8 @@ static hf_status read_bytes(FILE *file, const char *path, uint8_t **data, size_t
         if (feof(file) || (!is_flatbuffer(grown, *size) && memchr(grown, 0, *size)))
             return HF_OK;
     }
-    return hf_fail(HF_BAD_PARAM, "%s has 2 GiB or more, which no graph has", hf_quote(path).chars);
+    return hf_fail(HF_BAD_PARAM, "%s is too large; the limit for a graph's file is %d MiB",
+                   hf_quote(path).chars, HF_MAX_JSON_BYTES >> 20);
 }
 
 static hf_status read_graph(FILE *file, const char *path, hf_graph **graph) {

@@ -200,9 +200,7 @@ static hf_status read_graph(void *context) {
     uint32_t engine_api[3] = {0};
     hf_flat_read(r->root, GRAPH_ENGINE_API, engine_api, sizeof engine_api, sizeof *engine_api);
     HF_TRY(hf_check_engine_api(engine_api[0], engine_api[1]));
-    graph->name = hf_arena_string(&graph->arena, hf_flat_string(r->root, GRAPH_NAME));
-    if (!graph->name)
-        return hf_out_of_memory();
+    HF_TRY(hf_graph_set_name(graph, hf_flat_string(r->root, GRAPH_NAME)));
     HF_TRY(read_dtype(r->root, GRAPH_COMPUTE_TYPE, &graph->compute_type));
     HF_TRY(read_dtype(r->root, GRAPH_INTERMEDIATE_TYPE, &graph->intermediate_type));
     HF_TRY(read_dtype(r->root, GRAPH_IO_TYPE, &graph->io_type));

@@ -126,6 +126,15 @@ static bool find_file(hf_store *store, bool may_be_absent, struct stat *file) {
     return true;
 }
 
+/* SQLite's own message does not say why. */
+static bool fails_for_length(hf_store *store) {
+    int longest = sqlite3_vfs_find(NULL)->mxPathname - (int)strlen("-journal");
+    if (strlen(store->path) <= (size_t)longest)
+        return false;
+    snprintf(store->fault, sizeof store->fault, "its path is too long; SQLite's limit is %d bytes", longest);
+    return true;
+}
+
 /* SQLite cannot take an absolute path for a URI. It falls back to reading if it may not write. */
 static bool open_file(hf_store *store) {
     hf_connection_close(store);
@@ -133,6 +142,8 @@ static bool open_file(hf_store *store) {
     const char *system = hf_file_takes_locks(store->path) ? NULL : "unix-none";
     int result = sqlite3_open_v2(store->path, &store->db,
                                  mode | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE, system);
+    if (result == SQLITE_CANTOPEN && fails_for_length(store))
+        return false;
     if (!succeeded(store, result))
         return false;
     sqlite3_busy_handler(store->db, pause_before_retry, store);

@@ -39,7 +39,7 @@ static double seconds_in_passes(hf_graph *graph) {
 }
 
 START_TEST(the_passes_are_linear) {
-    expect_linear(seconds_in_passes, _i, 15000);
+    expect_linear(seconds_in_passes, _i, 10000);
 }
 
 static double seconds_to_configure(descriptor graph, double start) {
@@ -73,7 +73,7 @@ static double seconds_through_binary(hf_graph *graph) {
 
 START_TEST(the_backend_is_linear) {
     open_handle("cpu");
-    expect_linear(_i ? seconds_through_json : seconds_through_binary, LARGE_OUTPUTS, 5000);
+    expect_linear(_i ? seconds_through_json : seconds_through_binary, LARGE_OUTPUTS, 4000);
 }
 
 static double seconds_to_explain(hf_graph *graph) {
@@ -84,7 +84,7 @@ static double seconds_to_explain(hf_graph *graph) {
 }
 
 START_TEST(the_command_is_linear) {
-    expect_linear(seconds_to_explain, LARGE_OUTPUTS, 12000);
+    expect_linear(seconds_to_explain, LARGE_OUTPUTS, 10000);
 }
 
 Suite *test_suite(void) {

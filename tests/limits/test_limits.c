@@ -208,7 +208,7 @@ START_TEST(a_cache_opens_up_to_the_longest_path) {
     static const char script[] =
         "p=$(realpath $S)/%0200d/%0200d/; mkdir -p $p; "
         "while [ ${#p} -lt %d ]; do p=${p}k; done; touch $p; hipfuse cache stats --cache $p";
-    assert_contains(shell(0, script, 0, 0, CACHE_PATH_BYTES), "plans");
+    assert_contains(shell(0, script, 0, 0, CACHE_PATH_BYTES), "PLANS");
     assert_contains(shell(1, script, 0, 0, CACHE_PATH_BYTES + 1), "SQLite's limit is 504 bytes");
 }
 

@@ -12,8 +12,9 @@
 /* How many values back from an output its inputs are looked for. Beyond, execute refuses a shared pointer. */
 enum { LONGEST_SEARCH = 512 };
 /* Each pair of an output and an input may take a walk over much of the program, so the walks of a round share
- * a number of steps. Pairs that come after those are left as they are. */
-enum { LEAST_STEPS = 1 << 22, STEPS_PER_VALUE = 32 };
+ * a number of steps. Pairs that come after those are left as they are. Moving a region past an instruction
+ * takes far longer than a step. */
+enum { LEAST_STEPS = 1 << 22, STEPS_PER_VALUE = 32, STEPS_TO_PASS = 32 };
 
 typedef struct overlap {
     ir_value load, store;
@@ -104,7 +105,7 @@ static void postpone_writer(protection *s, overlap pair) {
     hf_region *regions = s->regions->items;
     int writer = use_of(s, pair.store)->written, last_reader = use_of(s, pair.load)->last_read;
     for (int index = writer + 1; index <= last_reader; index++) {
-        s->steps_left -= regions[index].program->instructions.count;
+        s->steps_left -= (int64_t)STEPS_TO_PASS * regions[index].program->instructions.count;
         if (s->steps_left < 0 || reads_results_of(regions[index].program, regions[writer].program))
             return;
     }

@@ -12,7 +12,7 @@
 enum {
     HF_MAX_RANK = 8,
     HF_MAX_NODES = 1 << 17,
-    HF_MAX_TENSORS = 1 << 19,
+    HF_MAX_TENSORS = 1 << 18,
     HF_MAX_NAME_BYTES = 4096,
     HF_MAX_ELEMENTS = 1 << 20, /* of any list, so that a wild count is refused before an element is read */
 };

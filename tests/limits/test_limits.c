@@ -14,7 +14,7 @@
 /* As the manual gives them, and not from the library's headers. */
 enum {
     NODES = 131072,
-    TENSORS = 524288,
+    TENSORS = 262144,
     POINTERS = 16384,
     NAME_BYTES = 4096,
     LIST_ELEMENTS = 1048576,
@@ -115,14 +115,14 @@ START_TEST(names_are_bounded_in_descriptors_and_flatbuffers) {
 }
 
 START_TEST(the_most_nodes_and_tensors_are_planned) {
-    cap(1536);
+    cap(1024);
     hf_graph *graph = large_graph(LARGE_CHAIN, NODES);
     while (graph->tensors.count < TENSORS)
         add_input(graph);
     hf_node node = graph->nodes.items[0];
     hf_tensor tensor = graph->tensors.items[0];
     assert_fails(hf_graph_add_node(graph, &node), HF_BAD_PARAM, "too many nodes; the limit is 131072");
-    assert_fails(hf_graph_add_tensor(graph, &tensor), HF_BAD_PARAM, "too many tensors; the limit is 524288");
+    assert_fails(hf_graph_add_tensor(graph, &tensor), HF_BAD_PARAM, "too many tensors; the limit is 262144");
     hf_target target;
     assert_ok(hf_target_parse("gfx942", &target));
     assert_ok(hf_graph_validate(graph));

@@ -116,7 +116,9 @@ START_TEST(names_are_bounded_in_descriptors_and_flatbuffers) {
 
 START_TEST(the_most_nodes_and_tensors_are_planned) {
     cap(1024);
-    hf_graph *graph = large_graph(LARGE_CHAIN, NODES);
+    hf_graph *graph = large_graph(LARGE_FAN, NODES);
+    while (graph->nodes.count < NODES)
+        add_pointwise(graph, HIPDNN_POINTWISE_ADD, 0, 0, false);
     while (graph->tensors.count < TENSORS)
         add_input(graph);
     hf_node node = graph->nodes.items[0];

@@ -17,7 +17,7 @@ typedef enum large_shape {
     LARGE_SHAPE_COUNT
 } large_shape;
 
-/* A validated graph, which the caller destroys. A chain has exactly that many nodes, and the others about. */
+/* A validated graph, which the caller destroys. It has about that many nodes, and a fan no more. */
 hf_graph *large_graph(large_shape shape, int nodes);
 
 /* The parts that those are made of. Each gives a tensor's uid, which is also its index. */

@@ -38,8 +38,9 @@ static size_t count_values(const char *text, size_t size) {
             continue;
         count += may_follow && next != ']' && next != '}';
         may_follow = next == ',' || next == '[' || next == '{';
-        while (next == '"' && ++at < size && text[at] != '"')
-            at += text[at] == '\\';
+        if (next == '"')
+            for (at++; at < size && text[at] != '"'; at++)
+                at += text[at] == '\\';
     }
     return count;
 }

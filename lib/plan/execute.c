@@ -126,7 +126,7 @@ static uint64_t chain_of(const execution *x, int port) {
 
 static hf_status check_shared_pointers(const execution *x) {
     int count = x->plan->port_count;
-    port_link first[count], next[count];
+    port_link first[count], next[count]; /* NOLINT(clang-analyzer-core.VLASize): every graph has an output */
     memset(first, 0, sizeof first);
     for (int port = count - 1; port >= 0; port--) {
         next[port] = first[chain_of(x, port)];

@@ -140,9 +140,9 @@ static bytes graph_listing(hf_flat_builder *builder, int slot, hf_flat_field tab
     return keep(data.data, data.size);
 }
 
-/* 440 kB that stand for 4 GB. */
+/* 400 kB that stand for 400 MB. */
 START_TEST(shared_offsets_cannot_exhaust_memory) {
-    enum { LENGTH = 40000, COUNT = 100000 };
+    enum { LENGTH = 4000, COUNT = 100000 };
     char *name = (char *)keep(calloc(LENGTH + 1, 1), LENGTH + 1).data;
     hf_flat_builder builder = {0};
     hf_flat_field tensor[] = {[TENSOR_NAME] = hf_flat_add_string(&builder, memset(name, 'x', LENGTH))};

@@ -88,20 +88,14 @@ static int sign_keeping_output(const hf_node *node) {
     return keeps ? node->fields[HF_POINTWISE_OUT].tensor : -1;
 }
 
-static content content_of(const hf_graph *graph, int tensor, int lookahead) {
+static content content_of(const hf_readings *readings, int tensor, int lookahead) {
     content chosen = SIGNED;
-    for (const hf_node *node = graph->nodes.items; node < graph->nodes.items + graph->nodes.count; node++) {
-        for (int field = 0; field < node->operation->field_count; field++) {
-            const hf_field *port = &node->fields[field];
-            if (node->operation->fields[field].kind != HF_KIND_INPUT || !port->is_set ||
-                port->tensor != tensor)
-                continue;
-            content wanted = content_for(node, field);
-            int output = lookahead > 0 && wanted == SIGNED ? sign_keeping_output(node) : -1;
-            if (output >= 0 && content_of(graph, output, lookahead - 1) >= POSITIVE)
-                wanted = POSITIVE;
-            chosen = wanted > chosen ? wanted : chosen;
-        }
+    for (const hf_reading *use = readings->first[tensor]; use; use = use->next) {
+        content wanted = content_for(use->node, use->field);
+        int output = lookahead > 0 && wanted == SIGNED ? sign_keeping_output(use->node) : -1;
+        if (output >= 0 && content_of(readings, output, lookahead - 1) >= POSITIVE)
+            wanted = POSITIVE;
+        chosen = wanted > chosen ? wanted : chosen;
     }
     return chosen;
 }
@@ -126,12 +120,10 @@ static double draw(uint64_t *state, content kind, hf_dtype type, double factor_s
 }
 
 /* The node that takes the tensor as the index of a max pooling, or NULL. */
-static const hf_node *index_reader(const hf_graph *graph, int tensor) {
-    for (const hf_node *node = graph->nodes.items; node < graph->nodes.items + graph->nodes.count; node++)
-        if (node->operation->id == HF_OP_RESAMPLE_BACKWARD &&
-            node->fields[HF_RESAMPLE_BACKWARD_INDEX].is_set &&
-            node->fields[HF_RESAMPLE_BACKWARD_INDEX].tensor == tensor)
-            return node;
+static const hf_node *index_reader(const hf_readings *readings, int tensor) {
+    for (const hf_reading *use = readings->first[tensor]; use; use = use->next)
+        if (use->node->operation->id == HF_OP_RESAMPLE_BACKWARD && use->field == HF_RESAMPLE_BACKWARD_INDEX)
+            return use->node;
     return NULL;
 }
 
@@ -148,34 +140,34 @@ static void fill_winners(uint64_t *state, const hf_taps *taps, const hf_view *vi
 }
 
 /* How many entries a gather picks from with the tensor as its indices, or 0. */
-static int64_t gathered_entries(const hf_graph *graph, int tensor) {
-    for (const hf_node *node = graph->nodes.items; node < graph->nodes.items + graph->nodes.count; node++) {
+static int64_t gathered_entries(const hf_readings *readings, int tensor) {
+    for (const hf_reading *use = readings->first[tensor]; use; use = use->next) {
         int64_t axis = 0;
-        if (hf_extension_of(node) == HF_EXTENSION_gather &&
-            node->fields[HF_CUSTOM_INPUT + 1].tensor == tensor &&
-            hf_parameter_integer(node, "axis", &axis) == HF_OK)
-            return hf_node_tensor(graph, node, HF_CUSTOM_INPUT)->dims[axis];
+        if (hf_extension_of(use->node) == HF_EXTENSION_gather && use->field == HF_CUSTOM_INPUT + 1 &&
+            hf_parameter_integer(use->node, "axis", &axis) == HF_OK)
+            return hf_node_tensor(readings->graph, use->node, HF_CUSTOM_INPUT)->dims[axis];
     }
     return 0;
 }
 
-void hf_reference_fill(const hf_graph *graph, int tensor, uint64_t seed, void *buffer) {
+void hf_reference_fill(const hf_readings *readings, int tensor, uint64_t seed, void *buffer) {
     enum { LOOKAHEAD = 2 };
+    const hf_graph *graph = readings->graph;
     const hf_tensor *filled = &graph->tensors.items[tensor];
-    content kind = content_of(graph, tensor, LOOKAHEAD);
+    content kind = content_of(readings, tensor, LOOKAHEAD);
     double factor_spread = fmin(0.3, 1 / sqrt((double)hf_tensor_elements(filled)));
     uint64_t state = hf_next_bits(&seed) + (uint64_t)tensor;
     state = hf_next_bits(&state);
-    if (kind == SIGNED && hf_fill_for_attention(graph, tensor, &state, buffer))
+    if (kind == SIGNED && hf_fill_for_attention(readings, tensor, &state, buffer))
         return;
     hf_view view = hf_view_of_buffer(filled, buffer);
-    const hf_node *pooling = index_reader(graph, tensor);
+    const hf_node *pooling = index_reader(readings, tensor);
     if (pooling) {
         hf_taps taps = hf_taps_of(graph, pooling);
         fill_winners(&state, &taps, &view, buffer);
         return;
     }
-    int64_t entries = gathered_entries(graph, tensor);
+    int64_t entries = gathered_entries(readings, tensor);
     hf_index index = {0};
     for (HF_EACH(index, &view, HF_ALL_AXES)) {
         double value = entries ? (double)(hf_next_bits(&state) % (uint64_t)entries)

@@ -2,7 +2,7 @@
 #ifndef HF_REFERENCE_FILL_H
 #define HF_REFERENCE_FILL_H
 
-#include "lib/graph/graph.h"
+#include "lib/reference/readings.h"
 
 /* SplitMix64. */
 static inline uint64_t hf_next_bits(uint64_t *state) {
@@ -17,6 +17,6 @@ static inline double hf_uniform(uint64_t *state, double low, double high) {
 }
 
 /* Fills the tensor if it has a part in an attention that asks for values of its own, and tells whether so. */
-bool hf_fill_for_attention(const hf_graph *graph, int tensor, uint64_t *state, void *buffer);
+bool hf_fill_for_attention(const hf_readings *readings, int tensor, uint64_t *state, void *buffer);
 
 #endif

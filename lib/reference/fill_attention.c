@@ -102,12 +102,11 @@ static bool fill_field(const filler *f, const hf_graph *graph, const hf_node *no
     return true;
 }
 
-bool hf_fill_for_attention(const hf_graph *graph, int tensor, uint64_t *state, void *buffer) {
+bool hf_fill_for_attention(const hf_readings *readings, int tensor, uint64_t *state, void *buffer) {
+    const hf_graph *graph = readings->graph;
     const filler f = {state, hf_view_of_buffer(&graph->tensors.items[tensor], buffer), buffer};
-    for (const hf_node *node = graph->nodes.items; node < graph->nodes.items + graph->nodes.count; node++)
-        for (int field = 0; hf_attention_fields_of(node) && field < node->operation->field_count; field++)
-            if (hf_node_reads(node, field) && node->fields[field].tensor == tensor &&
-                fill_field(&f, graph, node, field))
-                return true;
+    for (const hf_reading *use = readings->first[tensor]; use; use = use->next)
+        if (hf_attention_fields_of(use->node) && fill_field(&f, graph, use->node, use->field))
+            return true;
     return false;
 }

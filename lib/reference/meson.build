@@ -16,6 +16,7 @@ reference_sources = files(
   'norm.c',
   'philox.c',
   'pointwise.c',
+  'readings.c',
   'rearrange.c',
   'reduction.c',
   'reference.c',

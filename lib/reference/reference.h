@@ -3,7 +3,7 @@
 #ifndef HF_REFERENCE_REFERENCE_H
 #define HF_REFERENCE_REFERENCE_H
 
-#include "lib/graph/graph.h"
+#include "lib/reference/readings.h"
 
 typedef struct hf_reference hf_reference;
 
@@ -17,7 +17,7 @@ hf_tensor hf_padded_form(const hf_tensor *tensor);
 
 /* Fills an input with seeded random values that suit the nodes that read it, such as positive ones for a
  * variance or a logarithm. */
-void hf_reference_fill(const hf_graph *graph, int tensor, uint64_t seed, void *buffer);
+void hf_reference_fill(const hf_readings *readings, int tensor, uint64_t seed, void *buffer);
 
 /* Computes every output from the inputs in `buffers`, which it does not change. The graph must outlive it. */
 hf_status hf_reference_run(const hf_graph *graph, void *const *buffers, hf_reference **reference);

@@ -106,15 +106,18 @@ static void *create_stream(void) {
 static void replay(const problem *p, void *executable, void *stream, uint64_t seed) {
     const hf_graph *graph = p->graph;
     void **buffers = create_buffers(graph, NULL);
+    hf_readings readings;
+    assert_ok(hf_readings_find(graph, &readings));
     for (int i = 0; i < graph->tensors.count; i++) {
         if (!buffers[i])
             continue;
         if (graph->tensors.items[i].producer < 0)
-            hf_reference_fill(graph, i, seed, buffers[i]);
+            hf_reference_fill(&readings, i, seed, buffers[i]);
         else
             memset(buffers[i], POISON, bytes_of(p, i));
         assert_ok(hf_device_upload(gpu, p->pointers[i], buffers[i], bytes_of(p, i), stream));
     }
+    hf_readings_free(&readings);
     ck_assert_int_eq(vendor.launch(executable, stream), 0);
     hf_reference *reference = NULL;
     assert_ok(hf_reference_run(graph, buffers, &reference));

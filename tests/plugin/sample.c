@@ -40,6 +40,8 @@ static bool is_output(const hf_tensor *tensor) {
 sample sample_from_text(const char *text) {
     sample made = {.graph = graph_from_text("%s", text)};
     ck_assert_int_le(made.graph->tensors.count, MOST_TENSORS);
+    hf_readings readings;
+    assert_ok(hf_readings_find(made.graph, &readings));
     for (int i = 0; i < made.graph->tensors.count; i++) {
         const hf_tensor *tensor = &made.graph->tensors.items[i];
         made.uids[i] = tensor->uid;
@@ -47,8 +49,9 @@ sample sample_from_text(const char *text) {
             continue;
         made.pointers[i] = poisoned((size_t)hf_tensor_span_bytes(tensor));
         if (!is_output(tensor))
-            hf_reference_fill(made.graph, i, 1, made.pointers[i]);
+            hf_reference_fill(&readings, i, 1, made.pointers[i]);
     }
+    hf_readings_free(&readings);
     return made;
 }
 

@@ -95,6 +95,8 @@ bool write_values(const char *text, const hf_tensor *tensor, void *buffer) {
 void **create_buffers(const hf_graph *graph, const char *text) {
     void **buffers = calloc((size_t)graph->tensors.count, sizeof *buffers);
     ck_assert_ptr_nonnull(buffers);
+    hf_readings readings;
+    assert_ok(hf_readings_find(graph, &readings));
     for (int i = 0; i < graph->tensors.count; i++) {
         const hf_tensor *tensor = &graph->tensors.items[i];
         if (!hf_tensor_is_bound(tensor))
@@ -103,8 +105,9 @@ void **create_buffers(const hf_graph *graph, const char *text) {
         buffers[i] = calloc(1, (size_t)hf_tensor_span_bytes(&padded));
         ck_assert_ptr_nonnull(buffers[i]);
         if (tensor->producer < 0 && !write_values(text, tensor, buffers[i]))
-            hf_reference_fill(graph, i, 0, buffers[i]);
+            hf_reference_fill(&readings, i, 0, buffers[i]);
     }
+    hf_readings_free(&readings);
     return buffers;
 }
 

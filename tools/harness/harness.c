@@ -30,6 +30,7 @@ typedef struct buffer {
 struct hf_harness {
     hf_device *device;
     const hf_graph *graph;
+    hf_readings readings;
     buffer *buffers, workspace;
     void **elements; /* for each tensor, its first element on the host */
     int64_t *uids;
@@ -143,10 +144,12 @@ static hf_status create_buffer(hf_harness *harness, int index, const hf_harness_
     /* Only an attention says how long a ragged tensor's batches are. */
     if (hf_tensor_is_ragged(&graph->tensors.items[index]))
         HF_TRY(hf_graph_check_support(graph));
-    HF_TRY(
-        name_failure(allocate_buffer(harness, index, options, hf_has_padding(graph, index)), graph, index));
+    /* What another node reads has no padding, and to know that spares a walk over the graph. */
+    const hf_reading *use = harness->readings.first[index];
+    bool has_padding = (!use || hf_attention_fields_of(use->node)) && hf_has_padding(graph, index);
+    HF_TRY(name_failure(allocate_buffer(harness, index, options, has_padding), graph, index));
     if (!is_output(&graph->tensors.items[index]))
-        hf_reference_fill(graph, index, options->seed, harness->elements[index]);
+        hf_reference_fill(&harness->readings, index, options->seed, harness->elements[index]);
     return HF_OK;
 }
 
@@ -191,6 +194,7 @@ static hf_status populate(hf_harness *harness, const hf_harness_options *options
         harness->buffers[i].partner = -1;
     for (int i = 0; i < options->shared_count; i++)
         HF_TRY(share_pointer(harness, options->shared[i]));
+    HF_TRY(hf_readings_find(harness->graph, &harness->readings));
     HF_TRY(create_buffers(harness, options));
     for (int i = 0; i < count; i++) {
         if (!harness->elements[i])
@@ -228,6 +232,7 @@ void hf_harness_destroy(hf_harness *harness) {
     release(harness->device, &harness->workspace);
     hf_reference_destroy(harness->reference);
     hf_arena_free(&harness->arena);
+    hf_readings_free(&harness->readings);
     free(harness->buffers);
     free(harness->elements);
     free(harness->uids);

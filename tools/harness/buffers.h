@@ -25,6 +25,7 @@ typedef struct buffer {
 struct hf_harness {
     hf_device *device;
     const hf_graph *graph;
+    hf_readings readings;
     buffer *buffers, workspace;
     void **elements; /* for each tensor, its first element on the host */
     int64_t *uids;

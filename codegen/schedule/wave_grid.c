@@ -74,14 +74,13 @@ static int thread_count(const hf_schedule *s, hf_wave_grid grid) {
     return grid.waves_m * grid.waves_n * s->chip->wave_size;
 }
 
-int hf_grid_tile_n(const hf_schedule *s, hf_wave_grid grid) {
+static int tile_n(const hf_schedule *s, hf_wave_grid grid) {
     return grid.columns / s->contraction->product.accumulators;
 }
 
 int64_t hf_grid_blocks(const hf_schedule *s, hf_wave_grid grid) {
     const hf_product *product = &s->contraction->product;
-    return product->batches * hf_ceil_div(product->m, grid.m) *
-           hf_ceil_div(product->n, hf_grid_tile_n(s, grid));
+    return product->batches * hf_ceil_div(product->m, grid.m) * hf_ceil_div(product->n, tile_n(s, grid));
 }
 
 int hf_grid_tile_bytes(const hf_schedule *s, hf_wave_grid grid, int side) {
@@ -97,8 +96,8 @@ int hf_grid_staging_bytes(const hf_schedule *s, hf_wave_grid grid) {
 
 int hf_grid_shared_bytes(const hf_schedule *s, hf_wave_grid grid) {
     int64_t stage = hf_grid_tile_bytes(s, grid, 0) + hf_grid_tile_bytes(s, grid, 1);
-    int64_t crossing = (int64_t)grid.waves_m * grid.waves_n * hf_grid_tile_n(s, grid) *
-                       hf_totals_bytes(s, HF_LEVEL_CROSSING);
+    int64_t crossing =
+        (int64_t)grid.waves_m * grid.waves_n * tile_n(s, grid) * hf_totals_bytes(s, HF_LEVEL_CROSSING);
     return (int)hf_max(stage * grid.stages, hf_max(hf_grid_staging_bytes(s, grid), crossing));
 }
 
@@ -110,7 +109,7 @@ int64_t hf_grid_fetch_registers(const hf_schedule *s, hf_wave_grid grid) {
     int64_t registers = 0;
     for (int operand = 0; operand <= s->contraction->product.accumulators; operand++) {
         int scope = HF_SCOPE_A + operand;
-        int64_t side = operand ? hf_grid_tile_n(s, grid) : grid.m;
+        int64_t side = operand ? tile_n(s, grid) : grid.m;
         int64_t vectors = side * (grid.depth_bytes / element_bytes(s)) / s->vectors[scope].width;
         /* Two more for each address, and one for each coordinate that may leave its range, other than the
          * vector's own. */
@@ -123,7 +122,7 @@ int64_t hf_grid_fetch_registers(const hf_schedule *s, hf_wave_grid grid) {
 
 bool hf_grid_is_allowed(const hf_schedule *s, hf_wave_grid grid) {
     const hf_tile_rules *rules = &s->contraction->rules;
-    int n = hf_grid_tile_n(s, grid);
+    int n = tile_n(s, grid);
     return (!rules->m || grid.m == rules->m) && (!rules->n || n == rules->n) && n >= rules->n_multiple &&
            (!rules->spans_row || n >= s->contraction->product.n) && hf_max(grid.m, n) <= rules->longest_side;
 }
@@ -131,13 +130,13 @@ bool hf_grid_is_allowed(const hf_schedule *s, hf_wave_grid grid) {
 /* No tile has fewer rows than a fragment. */
 bool hf_grid_is_half_padding(const hf_schedule *s, hf_wave_grid grid) {
     return (grid.m > HF_FRAGMENT_SIDE && 2 * s->contraction->product.m <= grid.m) ||
-           2 * s->contraction->product.n <= hf_grid_tile_n(s, grid);
+           2 * s->contraction->product.n <= tile_n(s, grid);
 }
 
 /* A thread that has one vector of each row loads only once what all rows share, unless guards hide that. */
 static int epilogue_chunks(const hf_schedule *s, hf_wave_grid grid) {
     bool shares_loads = s->contraction->loop == HF_LOOP_HALO && !hf_guard_count(s, HF_SCOPE_BODY) &&
-                        hf_grid_tile_n(s, grid) <= s->vectors[HF_SCOPE_BODY].width * s->chip->wave_size;
+                        tile_n(s, grid) <= s->vectors[HF_SCOPE_BODY].width * s->chip->wave_size;
     int registers = hf_loaded_registers(s, HF_SCOPE_BODY);
     for (int i = 0; shares_loads && i < s->accesses.count; i++) {
         const hf_access *access = &s->accesses.items[i];
@@ -151,7 +150,7 @@ static int epilogue_chunks(const hf_schedule *s, hf_wave_grid grid) {
 void hf_use_grid(hf_schedule *s, hf_main_loop loop, hf_wave_grid grid) {
     s->contraction->loop = loop;
     s->threads = thread_count(s, grid);
-    s->blocks = hf_set_tile(s, grid.m, hf_grid_tile_n(s, grid), SWATH);
+    s->blocks = hf_set_tile(s, grid.m, tile_n(s, grid), SWATH);
     s->shared_bytes = hf_grid_shared_bytes(s, grid);
     hf_set_parameter(s, "TILE_K", grid.depth_bytes / element_bytes(s));
     hf_set_parameter(s, "WAVES_M", grid.waves_m);

@@ -15,7 +15,6 @@ typedef struct hf_wave_grid {
 /* Chooses the unit and the vectors, whatever the tile. The functions below need it done. */
 void hf_plan_feeding(hf_schedule *s);
 
-int hf_grid_tile_n(const hf_schedule *s, hf_wave_grid grid);
 int64_t hf_grid_blocks(const hf_schedule *s, hf_wave_grid grid);
 /* Of shared memory: one stage of A or of the Bs, the epilogue's rows, and all that the general loop needs. */
 int hf_grid_tile_bytes(const hf_schedule *s, hf_wave_grid grid, int side);

@@ -19,7 +19,7 @@ struct hf_arena_block {
     _Alignas(max_align_t) char bytes[];
 };
 
-static void *exhausted(const hf_arena *arena) {
+void *hf_arena_exhausted(const hf_arena *arena) {
     if (arena->on_exhaustion)
         longjmp(*arena->on_exhaustion, 1);
     return NULL;
@@ -28,7 +28,7 @@ static void *exhausted(const hf_arena *arena) {
 void *hf_arena_alloc(hf_arena *arena, size_t count, size_t element_size) {
     size_t size;
     if (__builtin_mul_overflow(count, element_size, &size) || size > SIZE_MAX / 2)
-        return exhausted(arena);
+        return hf_arena_exhausted(arena);
     size = (size + GRAIN - 1) / GRAIN * GRAIN;
 
     struct hf_arena_block *block = arena->blocks;
@@ -36,7 +36,7 @@ void *hf_arena_alloc(hf_arena *arena, size_t count, size_t element_size) {
         size_t capacity = size > BLOCK_BYTES ? size : BLOCK_BYTES;
         block = malloc(sizeof *block + capacity);
         if (!block)
-            return exhausted(arena);
+            return hf_arena_exhausted(arena);
         *block = (struct hf_arena_block){.next = arena->blocks, .capacity = capacity};
         arena->blocks = block;
     }
@@ -74,7 +74,7 @@ void *hf_arena_reserve(hf_arena *arena, void *items, int count, int *capacity, s
     if (count < *capacity)
         return items;
     if (count > INT32_MAX / 2)
-        return exhausted(arena);
+        return hf_arena_exhausted(arena);
     int grown_capacity = count < 4 ? 8 : 2 * count;
     void *grown = hf_arena_alloc(arena, (size_t)grown_capacity, item_size);
     if (!grown)

@@ -22,6 +22,8 @@ void hf_arena_free(hf_arena *arena);
 /* Runs `work`, and abandons it with a failure as soon as the arena cannot grow. Code that owns nothing
  * outside the arena, as the compiler does not, thus has no allocation to check. */
 hf_status hf_arena_guard(hf_arena *arena, hf_status (*work)(void *context), void *context);
+/* Abandons the guarded work for lack of some other memory. Without a guard it gives NULL. */
+void *hf_arena_exhausted(const hf_arena *arena);
 
 #define HF_NEW(arena, type, count) ((type *)hf_arena_alloc(arena, (size_t)(count), sizeof(type)))
 

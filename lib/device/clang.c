@@ -30,21 +30,31 @@ static struct {
     const char *libm; /* the path of the one that this process has loaded, or NULL */
 } clang;
 
-static bool is_usable(void) {
+/* NOT_SUPPORTED means that there is no such Clang, and not that it has failed. */
+static hf_status try_program(void) {
     hf_process process = {.arguments = (const char *[]){clang.program, "-dumpversion", NULL}, .input = ""};
-    return hf_process_run(&process) == HF_OK &&
-           hf_parse_version(process.output, &clang.major, &clang.minor) && clang.major >= OLDEST_VERSION;
+    hf_status status = hf_process_run(&process);
+    if (status != HF_OK)
+        return process.is_absent ? HF_NOT_SUPPORTED : status;
+    if (!hf_parse_version(process.output, &clang.major, &clang.minor))
+        return hf_fail(HF_INTERNAL_ERROR, "%s gave no version: %s", clang.program,
+                       hf_process_words(&process));
+    return clang.major >= OLDEST_VERSION ? HF_OK : HF_NOT_SUPPORTED;
 }
 
 static hf_status find_program(void) {
+    char obstacle[512] = "";
     snprintf(clang.program, sizeof clang.program, "clang");
-    for (int version = NEWEST_VERSION_TRIED; !is_usable(); version--) {
-        if (version < OLDEST_VERSION)
-            return hf_fail(HF_NOT_SUPPORTED, "PATH has no clang or clang-N of version %d or later that runs",
-                           OLDEST_VERSION);
+    for (int version = NEWEST_VERSION_TRIED; version >= OLDEST_VERSION - 1; version--) {
+        hf_status status = try_program();
+        if (status == HF_OK || status == HF_OUT_OF_MEMORY)
+            return status;
+        if (status != HF_NOT_SUPPORTED && !*obstacle)
+            snprintf(obstacle, sizeof obstacle, "; %s", hf_error_message());
         snprintf(clang.program, sizeof clang.program, "clang-%d", version);
     }
-    return HF_OK;
+    return hf_fail(HF_NOT_SUPPORTED, "PATH has no clang or clang-N of version %d or later that runs%s",
+                   OLDEST_VERSION, obstacle);
 }
 
 static hf_status find_tools(void) {
@@ -76,20 +86,23 @@ static hf_status make_object(const hf_target *target, hf_options *options, const
     memcpy((void *)(arguments + 3), (const void *)options->words, sizeof options->words);
     hf_process process = {.arguments = arguments, .input = source, .temporary_folder = folder};
     HF_TRY(hf_process_run(&process));
-    return access(object, F_OK) == 0 ? HF_OK
-                                     : hf_fail(HF_INTERNAL_ERROR, "it made no object: %s", process.output);
+    return access(object, F_OK) == 0
+               ? HF_OK
+               : hf_fail(HF_INTERNAL_ERROR, "it made no object: %s", hf_process_words(&process));
 }
 
-static bool read_binary(const char *path, hf_binary *binary) {
+/* A file that cannot be read gives no bytes. */
+static hf_status read_binary(const char *path, hf_binary *binary) {
     FILE *file = fopen(path, "rbe");
     if (!file)
-        return false;
+        return errno == ENOMEM ? hf_out_of_memory() : HF_OK;
     struct stat facts;
-    binary->code = fstat(fileno(file), &facts) == 0 ? malloc((size_t)facts.st_size + 1) : NULL;
+    size_t size = fstat(fileno(file), &facts) == 0 ? (size_t)facts.st_size : 0;
+    binary->code = malloc(size + 1);
     if (binary->code)
-        binary->size = fread(binary->code, 1, (size_t)facts.st_size, file);
+        binary->size = fread(binary->code, 1, size, file);
     fclose(file);
-    return hf_elf_machine(binary->code, binary->size) != EM_NONE;
+    return binary->code ? HF_OK : hf_out_of_memory();
 }
 
 /* Without separate code pages, a kernel is a third the size and takes fewer of the process's mappings.
@@ -111,9 +124,10 @@ static hf_status link_object(const hf_target *target, const char *object, const 
                                NULL};
     hf_process process = {.arguments = arguments, .input = ""};
     HF_TRY(hf_process_run(&process));
-    return read_binary(output, binary)
+    HF_TRY(read_binary(output, binary));
+    return hf_elf_machine(binary->code, binary->size) != EM_NONE
                ? HF_OK
-               : hf_fail(HF_INTERNAL_ERROR, "%s made no binary: %s", linker, process.output);
+               : hf_fail(HF_INTERNAL_ERROR, "%s made no binary: %s", linker, hf_process_words(&process));
 }
 
 static hf_status compile(const hf_target *target, hf_options *options, const char *source,

@@ -33,8 +33,9 @@ const char *hf_compiler_options(const hf_target *target) {
 
 hf_status hf_compiler_probe(const hf_target *target, char *identity, size_t identity_size) {
     const hf_toolchain *toolchain = toolchain_of(target);
-    if (toolchain->load() != HF_OK)
-        return hf_fail(HF_NOT_SUPPORTED, "compiling for %s needs %s: %s", target->name, toolchain->name,
+    hf_status status = toolchain->load();
+    if (status != HF_OK)
+        return hf_fail(status, "compiling for %s needs %s: %s", target->name, toolchain->name,
                        hf_error_message());
     int major = 0, minor = 0;
     toolchain->version(&major, &minor);

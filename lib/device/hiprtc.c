@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static hf_rtc rtc;
 static struct comgr_functions {
@@ -26,9 +27,18 @@ static hf_library comgr_library = {&hf_rocm_toolkit,
                                    HF_COUNT(comgr_symbols),
                                    NULL};
 
+/* comgr owns the names. */
+static const char *isa_names[256];
+static size_t isa_count;
+
 static hf_status open_libraries(void) {
     HF_TRY(hf_library_open(&rtc_library, NULL, &rtc));
-    return hf_library_open(&comgr_library, &rtc_library, &comgr);
+    HF_TRY(hf_library_open(&comgr_library, &rtc_library, &comgr));
+    int code = comgr.amd_comgr_get_isa_count(&isa_count);
+    isa_count = MIN(isa_count, (size_t)HF_COUNT(isa_names));
+    for (size_t i = 0; code == 0 && i < isa_count; i++)
+        code = comgr.amd_comgr_get_isa_name(i, &isa_names[i]);
+    return code ? hf_fail(HF_INTERNAL_ERROR, "error %d on listing its chips", code) : HF_OK;
 }
 
 static hf_status load(void) {
@@ -44,11 +54,8 @@ static void version(int *major, int *minor) {
 
 /* hipRTC crashes on an architecture that it does not know. */
 static bool knows(const char *architecture) {
-    size_t count = 0;
-    comgr.amd_comgr_get_isa_count(&count);
-    for (size_t i = 0; i < count; i++) {
-        const char *name = NULL;
-        const char *chip = comgr.amd_comgr_get_isa_name(i, &name) == 0 ? strstr(name, "gfx") : NULL;
+    for (size_t i = 0; i < isa_count; i++) {
+        const char *chip = strstr(isa_names[i], "gfx");
         if (chip && strcmp(chip, architecture) == 0)
             return true;
     }

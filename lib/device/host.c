@@ -48,8 +48,8 @@ hf_status hf_temporary_folder(const char **folder, bool *is_fallback) {
         if (takes_files(*folder))
             return HF_OK;
     }
-    return hf_fail(HF_INTERNAL_ERROR, "neither TMPDIR (%s), /dev/shm nor /tmp takes temporary files",
-                   hf_quote(candidates[0]).chars);
+    return hf_fail(HF_INTERNAL_ERROR, "neither TMPDIR (%s), /dev/shm nor /tmp takes temporary files: %s",
+                   hf_quote(candidates[0]).chars, strerror(errno));
 }
 
 hf_status hf_memory_file(const void *contents, size_t size, int *descriptor) {
@@ -117,20 +117,30 @@ static int spawn(const hf_process *process, int input, int output, pid_t *child)
     return error;
 }
 
+const char *hf_process_words(const hf_process *process) {
+    return *process->output ? process->output : "it printed nothing";
+}
+
 static hf_status run_with_files(hf_process *process, int input, int output) {
     const char *name = process->arguments[0];
     pid_t child = 0;
     int error = spawn(process, input, output, &child), outcome = 0;
+    process->is_absent = error == ENOENT;
     if (error)
-        return hf_fail(HF_INTERNAL_ERROR, "cannot start %s: %s", name, strerror(error));
+        return hf_fail(error == ENOMEM ? HF_OUT_OF_MEMORY : HF_INTERNAL_ERROR, "cannot start %s: %s", name,
+                       strerror(error));
     while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
         continue;
     ssize_t length = pread(output, process->output, sizeof process->output - 1, 0);
     process->output[length > 0 ? length : 0] = '\0';
     if (WIFSIGNALED(outcome))
-        return hf_fail(HF_INTERNAL_ERROR, "%s got signal %d: %s", name, WTERMSIG(outcome), process->output);
-    if (WEXITSTATUS(outcome) != 0)
+        return hf_fail(HF_INTERNAL_ERROR, "%s got signal %d: %s", name, WTERMSIG(outcome),
+                       hf_process_words(process));
+    if (WEXITSTATUS(outcome) != 0 && length > 0)
         return hf_fail(HF_INTERNAL_ERROR, "%s", process->output);
+    if (WEXITSTATUS(outcome) != 0)
+        return hf_fail(HF_INTERNAL_ERROR, "%s exited with %d: %s", name, WEXITSTATUS(outcome),
+                       hf_process_words(process));
     return HF_OK;
 }
 

@@ -24,10 +24,13 @@ typedef struct hf_process {
     const char *input;
     const char *temporary_folder; /* its TMPDIR; NULL leaves ours */
     char output[1600];            /* the start of what it printed, on either stream */
+    bool is_absent;               /* PATH has no such program */
 } hf_process;
 
 /* Runs a program to its end, and fails if it cannot start or is seen to fail. Where the application ignores
  * SIGCHLD or reaps all children, a failure is not seen: the caller must also check what the program made. */
 hf_status hf_process_run(hf_process *process);
+/* For a message: its output, or that there is none. */
+const char *hf_process_words(const hf_process *process);
 
 #endif

@@ -19,18 +19,34 @@ static const hf_symbol symbols[] = {HF_RTC_FUNCTIONS(RTC_SYMBOL) HF_NVRTC_FUNCTI
 static hf_library library = {
     &hf_cuda_toolkit, {"libnvrtc.so.13", "libnvrtc.so.12"}, symbols, HF_COUNT(symbols), NULL};
 
+static struct {
+    int major, minor;
+    int capabilities[128], capability_count;
+} release;
+
 static void version(int *major, int *minor) {
-    nvrtc.rtc.version(major, minor);
+    *major = release.major;
+    *minor = release.minor;
+}
+
+static hf_status describe_release(void) {
+    int code = nvrtc.rtc.version(&release.major, &release.minor);
+    if (code == 0)
+        code = nvrtc.nvrtcGetNumSupportedArchs(&release.capability_count);
+    if (code == 0 && release.capability_count > HF_COUNT(release.capabilities))
+        return hf_fail(HF_NOT_SUPPORTED, "it lists over %d chips", HF_COUNT(release.capabilities));
+    if (code == 0)
+        code = nvrtc.nvrtcGetSupportedArchs(release.capabilities);
+    return code ? hf_fail(HF_INTERNAL_ERROR, "error %d on asking for its version and chips", code) : HF_OK;
 }
 
 static hf_status open_libraries(void) {
     HF_TRY(hf_library_open(&library, NULL, &nvrtc));
+    HF_TRY(describe_release());
     /* NVRTC opens its builtins by soname, which fails off the loader's path unless they are loaded already.
      * If we do not find them it still may, and else its log says so. */
-    int major = 0, minor = 0;
-    version(&major, &minor);
     char soname[64];
-    snprintf(soname, sizeof soname, "libnvrtc-builtins.so.%d.%d", major, minor);
+    snprintf(soname, sizeof soname, "libnvrtc-builtins.so.%d.%d", release.major, release.minor);
     (void)hf_library_open(&(hf_library){.toolkit = &hf_cuda_toolkit, .sonames = {soname}}, &library, NULL);
     return HF_OK;
 }
@@ -41,13 +57,9 @@ static hf_status load(void) {
 }
 
 static bool knows(const char *architecture) {
-    int capabilities[128], count = 0;
-    if (nvrtc.nvrtcGetNumSupportedArchs(&count) != 0 || count > HF_COUNT(capabilities) ||
-        nvrtc.nvrtcGetSupportedArchs(capabilities) != 0)
-        return false;
     long wanted = strtol(architecture + strlen("sm_"), NULL, 10);
-    for (int i = 0; i < count; i++)
-        if (capabilities[i] == wanted)
+    for (int i = 0; i < release.capability_count; i++)
+        if (release.capabilities[i] == wanted)
             return true;
     return false;
 }
@@ -76,13 +88,11 @@ static void read_resources(hf_binary *binary) {
 static hf_status compile(const hf_target *target, hf_options *options, const char *source,
                          hf_binary *binary) {
     hf_options_add(options, "--gpu-architecture=%s", target->architecture);
-    int major = 0, minor = 0;
-    version(&major, &minor);
     /* Leaves out the declarations of textures and the device runtime, which take 5 ms to parse. */
-    if (major > 12 || minor >= 4)
+    if (release.major > 12 || release.minor >= 4)
         hf_options_add(options, "--minimal");
     /* Since 12.9, NVRTC starts the driver to keep a second copy of each kernel in the driver's own cache. */
-    if (major > 12 || minor >= 9)
+    if (release.major > 12 || release.minor >= 9)
         hf_options_add(options, "--no-cache");
     HF_TRY(hf_rtc_compile(&nvrtc.rtc, options, source, binary));
     read_resources(binary);

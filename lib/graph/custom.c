@@ -2,9 +2,9 @@
 
 #include "lib/graph/check.h"
 #include "lib/graph/formula.h"
+#include "lib/graph/json_text.h"
 #include "lib/graph/lower.h"
 
-#include <jansson.h>
 #include <string.h>
 #include <strings.h>
 
@@ -55,15 +55,14 @@ hf_extension_id hf_extension_of(const hf_node *node) {
 static hf_status parse_data(const hf_node *node, json_t **data) {
     const hf_field *field = &node->fields[HF_CUSTOM_DATA];
     bool is_empty = !field->is_set || field->list_count == 0;
-    json_error_t error = {.text = "it is no object"};
-    *data = is_empty ? json_object()
-                     : json_loadb(field->bytes, (size_t)field->list_count, JSON_REJECT_DUPLICATES, &error);
-    if (json_is_object(*data))
-        return HF_OK;
-    bool is_parsed = *data;
+    hf_status status = hf_json_load(is_empty ? "{}" : field->bytes, is_empty ? 2 : (size_t)field->list_count,
+                                    JSON_REJECT_DUPLICATES, data);
+    if (status == HF_BAD_PARAM)
+        return hf_fail(status, "DATA must be a JSON object: %s", hf_error_message());
+    if (status != HF_OK || json_is_object(*data))
+        return status;
     json_decref(*data);
-    return hf_fail(HF_BAD_PARAM, "DATA must be a JSON object%s%s", is_parsed ? "" : ": ",
-                   is_parsed ? "" : hf_quote(error.text).chars);
+    return hf_fail(HF_BAD_PARAM, "DATA must be a JSON object");
 }
 
 hf_status hf_parameter_integer(const hf_node *node, const char *key, int64_t *integer) {

@@ -14,7 +14,8 @@ typedef enum hf_extension_id {
 /* HF_EXTENSION_COUNT for a node that is no extension. */
 hf_extension_id hf_extension_of(const hf_node *node);
 
-/* These leave a parameter as it is if the data lacks it. They fail only where the node's check has. */
+/* These leave a parameter as it is if the data lacks it. After the node's check, they fail only for lack
+ * of memory. */
 hf_status hf_parameter_integer(const hf_node *node, const char *key, int64_t *integer);
 hf_status hf_parameter_integers(const hf_node *node, const char *key, int count, int64_t *integers);
 hf_status hf_parameter_real(const hf_node *node, const char *key, double *real);

@@ -43,7 +43,7 @@ void hf_lower_gather(hf_lowering *lowering) {
     ir_program *p = lowering->program;
     const hf_tensor *y = hf_node_tensor(lowering->graph, lowering->node, Y);
     int64_t along = 0;
-    if (hf_parameter_integer(lowering->node, "axis", &along) != HF_OK)
+    if (!hf_lower_has_read(lowering, hf_parameter_integer(lowering->node, "axis", &along)))
         return;
     along += IR_RANK - y->rank;
     ir_shape table = hf_lower_shape(lowering, TABLE);

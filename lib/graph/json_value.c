@@ -22,36 +22,9 @@ const char *hf_json_other_key(const hf_field_info *field) {
     return field->attribute == HIPDNN_ATTR_OPERATION_LAYERNORM_BACKWARD_EPSILON_EXT ? "epsilon_uid" : NULL;
 }
 
-static bool starts_with(const char *text, size_t size, const char *prefix) {
-    return size >= strlen(prefix) && memcmp(text, prefix, strlen(prefix)) == 0;
-}
-
-hf_status hf_json_parse(const char *text, size_t size, json_t **json) {
-    static const char utf8_mark[] = "\xef\xbb\xbf";
-    if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff"))
-        return hf_fail(HF_BAD_PARAM, "the JSON is in UTF-16; save it as UTF-8");
-    if (size > 0 && text[size - 1] == '\0')
-        size--;
-    size_t start = starts_with(text, size, utf8_mark) ? strlen(utf8_mark) : 0;
-    json_error_t error;
-    *json = json_loadb(text + start, size - start, 0, &error);
-    /* Jansson's message repeats a piece of the input, so it is quoted. */
-    if (!*json)
-        return hf_fail(HF_BAD_PARAM, "broken JSON at line %d, column %d: %s", error.line, error.column,
-                       hf_quote(error.text).chars);
-    return HF_OK;
-}
-
-hf_status hf_json_print(json_t *json, bool is_partial, char **text) {
-    *text = json && !is_partial ? json_dumps(json, JSON_COMPACT) : NULL;
-    json_decref(json);
-    return *text ? HF_OK : hf_out_of_memory();
-}
-
 json_t *hf_json_from_name(const char *name) {
-    json_t *json = json_string(name ? name : "");
-    if (json || !name)
-        return json;
+    if (!name || hf_is_utf8(name))
+        return json_string_nocheck(name ? name : "");
     unsigned char *utf8 = malloc(2 * strlen(name) + 1), *end = utf8;
     if (!utf8)
         return NULL;
@@ -60,7 +33,7 @@ json_t *hf_json_from_name(const char *name) {
             *end++ = 0xc0 | *next >> 6;
         *end++ = *next >= 0x80 ? *next & 0xbf : *next;
     }
-    json = json_stringn((const char *)utf8, (size_t)(end - utf8));
+    json_t *json = json_stringn((const char *)utf8, (size_t)(end - utf8));
     free(utf8);
     return json;
 }

@@ -4,13 +4,7 @@
 #define HF_GRAPH_JSON_VALUE_H
 
 #include "lib/graph/graph.h"
-
-#include <jansson.h>
-
-/* Skips a byte-order mark. `size` may count a final NUL. */
-hf_status hf_json_parse(const char *text, size_t size, json_t **json);
-/* Takes the value, which is NULL or `is_partial` if memory ran out. The caller frees the text. */
-hf_status hf_json_print(json_t *json, bool is_partial, char **text);
+#include "lib/graph/json_text.h"
 
 json_t *hf_json_from_graph(const hf_graph *graph);
 hf_status hf_json_to_graph(const json_t *json, hf_graph **graph);

@@ -46,6 +46,12 @@ bool hf_lower_has(const hf_lowering *lowering, int field) {
     return lowering->node->fields[field].is_set;
 }
 
+bool hf_lower_has_read(const hf_lowering *lowering, hf_status reading) {
+    if (reading != HF_OK)
+        hf_arena_exhausted(lowering->program->arena);
+    return reading == HF_OK;
+}
+
 ir_shape hf_lower_shape(const hf_lowering *lowering, int field) {
     const hf_tensor *tensor = hf_node_tensor(lowering->graph, lowering->node, field);
     return ir_shape_of(tensor->rank, tensor->dims);

@@ -21,6 +21,8 @@ typedef struct hf_lowering {
 } hf_lowering;
 
 bool hf_lower_has(const hf_lowering *lowering, int field);
+/* Whether a node's parameters were read. Only memory can be lacking, which abandons the lowering. */
+bool hf_lower_has_read(const hf_lowering *lowering, hf_status reading);
 ir_shape hf_lower_shape(const hf_lowering *lowering, int field);
 /* An input in its tensor's type, and in the compute type. */
 ir_value hf_lower_raw_input(hf_lowering *lowering, int field);

@@ -9,6 +9,7 @@ graph_sources = files(
       'graph.c',
   'json_plan.c',
   'json_read.c',
+  'json_text.c',
   'json_value.c',
   'json_write.c',
   'lower.c',

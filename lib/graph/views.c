@@ -112,13 +112,17 @@ void hf_lower_reshape(hf_lowering *lowering) {
 
 void hf_lower_permute(hf_lowering *lowering) {
     int order[IR_RANK];
-    if (read_order(lowering->node, hf_node_tensor(lowering->graph, lowering->node, X)->rank, order) == HF_OK)
+    if (hf_lower_has_read(
+            lowering,
+            read_order(lowering->node, hf_node_tensor(lowering->graph, lowering->node, X)->rank, order)))
         lower_regrouping(lowering, ir_permutation(hf_lower_shape(lowering, X), order));
 }
 
 void hf_lower_slice(hf_lowering *lowering) {
     ir_slice slice;
-    if (read_slice(lowering->node, hf_node_tensor(lowering->graph, lowering->node, X)->rank, &slice) == HF_OK)
+    if (hf_lower_has_read(
+            lowering,
+            read_slice(lowering->node, hf_node_tensor(lowering->graph, lowering->node, X)->rank, &slice)))
         hf_lower_output(
             lowering, Y,
             ir_cut_out(lowering->program, viewed_input(lowering), hf_lower_shape(lowering, Y), &slice));
@@ -131,6 +135,6 @@ void hf_lower_concatenate(hf_lowering *lowering) {
     for (int i = 0; i < count; i++)
         pieces[i] = converted_input(lowering, X + i);
     int64_t axis = 0;
-    if (hf_parameter_integer(lowering->node, "axis", &axis) == HF_OK)
+    if (hf_lower_has_read(lowering, hf_parameter_integer(lowering->node, "axis", &axis)))
         hf_lower_output(lowering, Y, ir_join(lowering->program, IR_RANK - rank + (int)axis, count, pieces));
 }

@@ -1,24 +1,26 @@
 /* Device properties describe a handle's device, a device by its number, or one that was described as JSON. */
+#include "lib/graph/json_text.h"
 #include "lib/hipdnn/handle.h"
 #include "lib/hipdnn/kinds.h"
 
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static hf_status read_json(const hf_descriptor *properties, hf_device_listing *device) {
-    json_error_t error;
-    json_t *json =
-        json_loads(hf_value_elements(properties, HIPDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION), 0, &error);
-    const char *target = NULL, *name = "";
-    *device = (hf_device_listing){0};
-    bool is_read = json && json_unpack_ex(json, &error, 0, "{s:s,s?s,s?i}", "target", &target, "device_name",
-                                          &name, "device_id", &device->ordinal) == 0;
-    hf_status status = is_read ? hf_target_parse(target, &device->target)
-                               : hf_fail(HF_BAD_PARAM, "the JSON of the device properties cannot be read: %s",
-                                         hf_quote(error.text).chars);
-    snprintf(device->name, sizeof device->name, "%s", name);
+    const char *text = hf_value_elements(properties, HIPDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION);
+    json_t *json;
+    hf_status status = hf_json_parse(text, strlen(text), &json);
+    const char *target = json_string_value(json_object_get(json, "target"));
+    const json_t *name = json_object_get(json, "device_name"), *id = json_object_get(json, "device_id");
+    if (status == HF_OK && (!target || (name && !json_is_string(name)) || (id && !json_is_integer(id))))
+        status = hf_fail(HF_BAD_PARAM, "it needs the string \"target\", and may have the string "
+                                       "\"device_name\" and the integer \"device_id\"");
+    *device = (hf_device_listing){.ordinal = (int)json_integer_value(id)};
+    snprintf(device->name, sizeof device->name, "%s", json_is_string(name) ? json_string_value(name) : "");
+    status = status == HF_OK ? hf_target_parse(target, &device->target)
+                             : hf_fail(status, "the JSON of the device properties cannot be read: %s",
+                                       hf_error_message());
     json_decref(json);
     return status;
 }
@@ -50,15 +52,13 @@ static hf_status find_by_number(const hf_descriptor *properties, hf_device_listi
 static hf_status store_json(hf_descriptor *properties, const hf_device_listing *device) {
     const hf_chip *chip = &device->target.chip;
     /* A name that was cut short may end in half a character. */
-    json_t *name = json_string(device->name);
-    json_t *json = json_pack("{s:i,s:o,s:s,s:i,s:i,s:i}", "device_id", device->ordinal, "device_name",
-                             name ? name : json_string(""), "target", device->target.name, "cores",
-                             chip->cores, "wave_size", chip->wave_size, "shared_bytes", chip->shared_bytes);
-    char *text = json ? json_dumps(json, 0) : NULL;
-    json_decref(json);
-    hf_status status =
-        text ? hf_value_store_string(properties, HIPDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, text)
-             : hf_out_of_memory();
+    json_t *json =
+        json_pack("{s:i,s:s,s:s,s:i,s:i,s:i}", "device_id", device->ordinal, "device_name",
+                  hf_is_utf8(device->name) ? device->name : "", "target", device->target.name, "cores",
+                  chip->cores, "wave_size", chip->wave_size, "shared_bytes", chip->shared_bytes);
+    char *text;
+    HF_TRY(hf_json_dump(json, 0, &text));
+    hf_status status = hf_value_store_string(properties, HIPDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, text);
     free(text);
     return status;
 }

@@ -1,8 +1,9 @@
 /* Matmul, reduction, reshape, concatenation, random numbers and statistics. */
+#include "lib/graph/json_text.h"
 #include "lib/miopen/builder.h"
 
 #include <inttypes.h>
-#include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -147,12 +148,16 @@ hf_status mi_finalize_rng(mi_descriptor *d) {
     hf_status status = data ? HF_OK : hf_out_of_memory();
     for (int i = 0; status == HF_OK && i < 2 && chosen->keys[i]; i++) {
         mi_attribute name = chosen->parameters[i];
-        if (!mi_has(d, name) || json_object_set_new(data, chosen->keys[i], json_real(mi_real(d, name))))
+        if (!mi_has(d, name) || !isfinite(mi_real(d, name)))
             status =
                 hf_fail(HF_BAD_PARAM, "the %s distribution needs a finite %s", chosen->name, mi_name(name));
+        else if (json_object_set_new(data, chosen->keys[i], json_real(mi_real(d, name))))
+            status = hf_out_of_memory();
     }
-    if (status == HF_OK && !(d->state = json_dumps(data, JSON_COMPACT)))
-        status = hf_out_of_memory();
+    char *text = NULL;
+    if (status == HF_OK)
+        status = hf_json_print(json_incref(data), false, &text);
+    d->state = text;
     json_decref(data);
     return status;
 }

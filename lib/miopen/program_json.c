@@ -1,8 +1,8 @@
 /* A plan's JSON representation. It holds the program and no code, and `hipfuse explain` reads it. */
 #include "lib/graph/json.h"
+#include "lib/graph/json_value.h"
 #include "lib/miopen/program.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,18 +22,9 @@ static json_t *signals_to_json(const mi_program *program) {
 }
 
 hf_status mi_program_to_json(const mi_program *program, char **json) {
-    char *graph = NULL;
-    if (program->graph)
-        HF_TRY(hf_graph_to_json(program->graph, &graph));
-    if (!program->signal_count) {
-        *json = graph;
-        return HF_OK;
-    }
-    json_t *root = graph ? json_loads(graph, 0, NULL) : json_object();
-    *json = json_object_set_new(root, SIGNALS_KEY, signals_to_json(program)) ? NULL : json_dumps(root, 0);
-    json_decref(root);
-    free(graph);
-    return *json ? HF_OK : hf_out_of_memory();
+    json_t *root = program->graph ? hf_json_from_graph(program->graph) : json_object();
+    bool failed = program->signal_count && json_object_set_new(root, SIGNALS_KEY, signals_to_json(program));
+    return hf_json_print(root, failed, json);
 }
 
 static hf_status read_signals(const json_t *signals, mi_program **program) {
@@ -43,23 +34,21 @@ static hf_status read_signals(const json_t *signals, mi_program **program) {
     if (!made)
         return hf_out_of_memory();
     for (size_t i = 0; i < json_array_size(signals); i++) {
-        json_int_t flag, value;
-        int waits;
-        if (json_unpack(json_array_get(signals, i), "{sIsIsb}", "flag", &flag, "value", &value, "waits",
-                        &waits))
+        const json_t *signal = json_array_get(signals, i), *flag = json_object_get(signal, "flag");
+        const json_t *value = json_object_get(signal, "value"), *waits = json_object_get(signal, "waits");
+        if (!json_is_integer(flag) || !json_is_integer(value) || !json_is_boolean(waits))
             return hf_fail(HF_BAD_PARAM, "signal %zu needs a \"flag\", a \"value\" and \"waits\"", i);
-        made->signals[made->signal_count++] = (mi_signal){.flag = flag, .value = value, .waits = waits};
+        made->signals[made->signal_count++] = (mi_signal){.flag = json_integer_value(flag),
+                                                          .value = json_integer_value(value),
+                                                          .waits = json_is_true(waits)};
     }
     return HF_OK;
 }
 
 hf_status mi_program_from_json(const char *json, size_t size, mi_program **program) {
-    json_error_t error;
+    json_t *root;
     size = strnlen(json, size);
-    json_t *root = json_loadb(json, size, 0, &error);
-    if (!root)
-        return hf_fail(HF_BAD_PARAM, "the plan's JSON is malformed at line %d, column %d", error.line,
-                       error.column);
+    HF_TRY(hf_json_parse(json, size, &root));
     const json_t *signals = json_object_get(root, SIGNALS_KEY);
     bool has_graph = !signals || json_object_size(root) > 1;
     hf_status status = read_signals(signals, program);

@@ -1,7 +1,6 @@
 /* An explanation as users read it. */
+#include "lib/graph/json_text.h"
 #include "lib/plan/plan.h"
-
-#include <jansson.h>
 
 int hf_patched_tensor(const hf_blueprint *blueprint, int launch, int patch, bool writes) {
     const hf_patch *patches = blueprint->launches[launch].patches, *wanted = &patches[patch];
@@ -49,7 +48,5 @@ hf_status hf_explanation_to_json(const hf_explanation *e, const hf_target *targe
     json_t *root = json_pack("{s:s, s:s, s:i, s:I, s:o}", "target", target->name, "graph_key",
                              hf_key_to_hex(e->graph_key).chars, "nodes", e->graph->nodes.count,
                              "workspace_bytes", (json_int_t)e->blueprint.workspace_bytes, "kernels", kernels);
-    *json = root ? json_dumps(root, JSON_INDENT(2)) : NULL;
-    json_decref(root);
-    return *json ? HF_OK : hf_out_of_memory();
+    return hf_json_dump(root, JSON_INDENT(2), json);
 }

@@ -168,7 +168,10 @@ static hf_status infer_outputs(resizer *r, int index) {
     alone.nodes.items += index;
     alone.nodes.count = 1;
     hf_ties ties = {.graph = &alone, .arena = &r->scratch};
-    if (hf_find_ties(&ties) != HF_OK)
+    hf_status status = hf_find_ties(&ties);
+    if (status == HF_OUT_OF_MEMORY)
+        return status;
+    if (status != HF_OK)
         hf_error_clear();
     /* Twice, since one output may follow another. */
     for (int i = 0; i < 2 * ties.list.count; i++)

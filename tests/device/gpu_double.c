@@ -24,7 +24,8 @@ typedef struct module {
     int device;
     const void *image;
     uint32_t allowed_shared_bytes;
-    hf_code_object object; /* for HIP only */
+    _Atomic int needed_waits; /* before its launches are sure to have ended */
+    hf_code_object object;    /* for HIP only */
 } module;
 
 static const char *const amd_chips[] = {"gfx942:sramecc+:xnack-", "gfx1100"};
@@ -32,6 +33,8 @@ static const int capabilities[][2] = {{9, 0}, {8, 0}};
 
 static _Thread_local const char *complaint = "another error";
 static _Thread_local int current = IS_CUDA ? DOUBLE_NO_DEVICE : 0, capture_mode = CAPTURE_GLOBAL;
+static _Thread_local int own_launches, last_launch;
+static _Atomic int waits_for_all_streams;
 
 static void set_device(int device) {
     current = device;
@@ -45,11 +48,16 @@ static int get_capture_mode(void) {
     return capture_mode;
 }
 
+static int count_own_launches(void) {
+    return own_launches;
+}
+
 EXPORTED gpu_double double_state = {.driver_version = 13000,
                                     .cuda_argument_bytes = sizeof(void *),
                                     .set_device = set_device,
                                     .get_device = get_device,
-                                    .get_capture_mode = get_capture_mode};
+                                    .get_capture_mode = get_capture_mode,
+                                    .count_own_launches = count_own_launches};
 
 /* Any call that allocates or waits. */
 static int blocking_call(void) {
@@ -72,11 +80,16 @@ static int allocate(void **pointer, size_t size) {
     return 0;
 }
 
-static int release(void *pointer) {
+static int discard(void *pointer) {
     REQUIRE(blocking_call() == 0);
     free(pointer);
     double_state.live_objects--;
     return 0;
+}
+
+static int release(void *pointer) {
+    waits_for_all_streams++;
+    return discard(pointer);
 }
 
 static int allocate_pinned(void **pointer, size_t size, unsigned flags) {
@@ -89,7 +102,7 @@ static int allocate_pinned(void **pointer, size_t size, unsigned flags) {
 static int release_pinned(void *pointer) {
     REQUIRE(double_state.pinned_objects > 0);
     double_state.pinned_objects--;
-    return release(pointer);
+    return discard(pointer);
 }
 
 /* As the real library does, this finds the file's size from its section table, which comes last. */
@@ -116,7 +129,8 @@ static int load_module(void **result, const void *image) {
 
 static int unload_module(void *handle) {
     REQUIRE(((module *)handle)->device == current);
-    return release(handle);
+    REQUIRE(((module *)handle)->needed_waits <= waits_for_all_streams);
+    return discard(handle);
 }
 
 static int find_function(void **function, void *handle, const char *name) {
@@ -147,7 +161,7 @@ static int create_event(void **event, unsigned flags) {
 }
 
 static int destroy_event(void *event) {
-    return release(event);
+    return discard(event);
 }
 
 static int record_event(void *event, void *stream) {
@@ -187,7 +201,7 @@ static int check_amd_launch(const module *m, const hf_geometry *geometry, void *
 static int launch(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                   unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **parameters,
                   void **extra) {
-    const module *m = function;
+    module *m = function;
     recorded_launch record = {
         .device = current,
         .geometry = {.grid = {grid_x, grid_y}, .threads = block_x, .shared_bytes = shared_bytes},
@@ -202,9 +216,11 @@ static int launch(void *function, unsigned grid_x, unsigned grid_y, unsigned gri
     record.argument_bytes = IS_CUDA ? double_state.cuda_argument_bytes : *(size_t *)extra[3];
     REQUIRE(record.argument_bytes <= sizeof record.arguments);
     memcpy(record.arguments, IS_CUDA ? parameters[0] : extra[1], record.argument_bytes);
-    if (double_state.launch_count < HF_COUNT(double_state.launches))
-        double_state.launches[double_state.launch_count] = record;
-    double_state.launch_count++;
+    m->needed_waits = waits_for_all_streams + 1;
+    own_launches++;
+    last_launch = double_state.launch_count++;
+    if (last_launch < HF_COUNT(double_state.launches))
+        double_state.launches[last_launch] = record;
     return 0;
 }
 
@@ -330,11 +346,10 @@ static bool is_hopper(void) {
 int cuLaunchKernelEx(const hf_cuda_launch *l, void *function, void **parameters, void **extra) {
     REQUIRE(l->attribute_count == 1 && l->attributes->id == HF_CUDA_LAUNCH_EARLY && is_hopper());
     REQUIRE(!double_state.is_capturing || double_state.driver_version >= 12030);
-    int index = double_state.launch_count;
     int code = launch(function, l->grid[0], l->grid[1], l->grid[2], l->block[0], l->block[1], l->block[2],
                       l->shared_bytes, l->stream, parameters, extra);
-    if (code == 0 && index < HF_COUNT(double_state.launches))
-        double_state.launches[index].is_early = l->attributes->value[0] == 1;
+    if (code == 0 && last_launch < HF_COUNT(double_state.launches))
+        double_state.launches[last_launch].is_early = l->attributes->value[0] == 1;
     return code;
 }
 

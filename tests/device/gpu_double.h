@@ -36,16 +36,17 @@ typedef struct gpu_double {
     void (*set_device)(int device);
     int (*get_device)(void);
     int (*get_capture_mode)(void);
+    int (*count_own_launches)(void);
 
-    int live_objects;   /* modules, allocations and events */
-    int pinned_objects; /* those of them that are host memory */
-    int blocking_calls;
-    int occupancy_queries;
-    int launch_count;
+    _Atomic int live_objects;   /* modules, allocations and events */
+    _Atomic int pinned_objects; /* those of them that are host memory */
+    _Atomic int blocking_calls;
+    _Atomic int occupancy_queries;
+    _Atomic int launch_count;
     recorded_launch launches[16]; /* the first ones */
 } gpu_double;
 
-/* `choice` is "hip" or "cuda". The file lies beside the test program. */
+/* `choice` is "hip" or "cuda". The file is found from the test program's folder. */
 const char *double_path(const char *choice);
 /* Loads the double as an application loads the real library, before hipfuse looks for it. */
 gpu_double *preload_double(const char *choice);

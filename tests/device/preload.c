@@ -9,7 +9,7 @@
 const char *double_path(const char *choice) {
     static char path[PATH_MAX + 32];
     ck_assert_ptr_nonnull(realpath("/proc/self/exe", path));
-    snprintf(strrchr(path, '/'), 32, "/%s_double.so", choice);
+    snprintf(strrchr(path, '/'), 32, "/../device/%s_double.so", choice);
     return path;
 }
 

@@ -388,7 +388,7 @@ START_TEST(bad_descriptors) {
                         LIST(VARIANT_PACK_DATA_POINTERS, VOID_PTR, 2, pointers), WORKSPACE),
                "2 pointers");
     assert_bad(FINALIZE(EXECUTION_PLAN, HANDLE(EXECUTION_PLAN_HANDLE)), "neither");
-    assert_bad(FINALIZE(EXECUTION_PLAN, JSON("{\"nodes\": [")), "malformed");
+    assert_bad(FINALIZE(EXECUTION_PLAN, JSON("{\"nodes\": [")), "broken JSON at line 1, column 12");
     assert_bad(FINALIZE(EXECUTION_PLAN, JSON("{\"miopen_signals\": [1]}")), "signal 0");
 
     reshape(some(), some());

@@ -3,9 +3,8 @@
  * had a fault, after which the compiler has to show that it still works. */
 #include "lib/base/key.h"
 #include "lib/device/compiler.h"
-#include "tests/stress/faults.h"
+#include "tests/stress/job.h"
 
-#include <check.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,7 +23,7 @@ static struct {
 
 void share_compiled_kernels(void) {
     kept = mmap(NULL, sizeof *kept, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    ck_assert(kept != MAP_FAILED);
+    EXPECT(kept != MAP_FAILED);
 }
 
 static const kept_kernel *find(hf_key key) {

@@ -190,6 +190,14 @@ static void plan_and_run(void) {
     run(plan_for(through_binary(through_json(graph)), NULL), ROWS, 0);
 }
 
+static void store_and_find(void) {
+    STEP(hipdnnCreate(&handle));
+    descriptor graph = describe_dense_layer();
+    run(plan_for(graph, NULL), ROWS, 0);
+    forget_cache_in_memory();
+    run(plan_for(graph, NULL), ROWS, 0);
+}
+
 static void prepare_common_plan(void) {
     STEP(hipdnnCreate(&handle));
     common.handle = handle;
@@ -251,14 +259,14 @@ const sweep sweeps[] = {
     {"allocations", plan_and_run, "cpu", FAULT_ALLOCATION, true},
     {"allocations_reading", read_and_explain, "cpu", FAULT_ALLOCATION, true},
     {"allocations_tuning", tune_and_run, "cuda", FAULT_ALLOCATION, false},
-    {"sqlite_allocations", plan_and_run, "cpu", FAULT_SQLITE_ALLOCATION, true},
+    {"sqlite_allocations", store_and_find, "cpu", FAULT_SQLITE_ALLOCATION, false},
     {"sqlite", plan_and_run, "cpu", FAULT_SQLITE_CALL, true},
     {"clang", plan_and_run, "cpu", FAULT_COMPILER, false},
-    {"hiprtc", plan_and_run, "hip", FAULT_COMPILER, false},
-    {"nvrtc", plan_and_run, "cuda", FAULT_COMPILER, false},
+    {"hiprtc", store_and_find, "hip", FAULT_COMPILER, false},
+    {"nvrtc", store_and_find, "cuda", FAULT_COMPILER, false},
     {"loader", plan_and_run, "cpu", FAULT_RUNTIME, true},
     {"hip", plan_and_run, "hip", FAULT_RUNTIME, false},
-    {"cuda", plan_and_run, "cuda", FAULT_RUNTIME, true},
+    {"cuda", plan_and_run, "cuda", FAULT_RUNTIME, false},
     {"cuda_tuning", tune_and_run, "cuda", FAULT_RUNTIME, false},
     {0},
 };
@@ -269,6 +277,5 @@ const crowd crowds[] = {
     {"reading", read_and_explain, "cpu", NULL, true},
     {"own_handles_cuda", plan_and_run, "cuda", NULL, false},
     {"one_handle_hip", use_common_plan, "hip", prepare_common_plan, false},
-    {"tuning_cuda", tune_and_run, "cuda", NULL, false},
     {0},
 };

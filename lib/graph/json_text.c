@@ -46,7 +46,7 @@ static hf_status refuse(const reader *r, const char *problem) {
         column = *c == '\n' ? 1 : column + ((*c & 0xc0) != 0x80);
     }
     char excerpt[24] = "";
-    strncat(excerpt, r->next, sizeof excerpt - 1);
+    memcpy(excerpt, r->next, strnlen(r->next, sizeof excerpt - 1));
     const char *place = r->next == r->end ? "the end" : "a NUL byte";
     return hf_fail(HF_BAD_PARAM, "broken JSON at line %zu, column %zu: %s at %s", line, column, problem,
                    *excerpt ? hf_quote(excerpt).chars : place);
@@ -68,7 +68,7 @@ static bool take(reader *r, const char *word) {
 static uint32_t escaped_unit(const char *text) {
     char digits[5] = "";
     if (text[0] == '\\' && text[1] == 'u')
-        strncat(digits, text + 2, sizeof digits - 1);
+        memcpy(digits, text + 2, strnlen(text + 2, sizeof digits - 1));
     return strspn(digits, "0123456789abcdefABCDEF") == 4 ? (uint32_t)strtoul(digits, NULL, 16) : 0;
 }
 

@@ -114,7 +114,7 @@ static ir_value sample(hf_lowering *lowering, const hf_rng *rng, ir_value place)
 }
 
 void hf_lower_rng(hf_lowering *lowering) {
-    hf_rng rng;
+    hf_rng rng = {0};
     ir_value place = row_major_place(lowering->program, hf_lower_shape(lowering, HF_RNG_Y));
     if (hf_lower_has_read(lowering, hf_rng_of(lowering->node, &rng)))
         hf_lower_output(lowering, HF_RNG_Y, sample(lowering, &rng, place));

@@ -7,9 +7,9 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
+#define IGNORE_LEAKS(ignores) ((ignores) ? __lsan_disable() : __lsan_enable())
 #else
-#define __lsan_disable() (void)0
-#define __lsan_enable() (void)0
+#define IGNORE_LEAKS(ignores) (void)0
 #endif
 
 enum { UNKNOWN_ERROR = 999 };
@@ -39,10 +39,10 @@ static word pass_on(const relay *r, PARAMETERS) {
         return UNKNOWN_ERROR;
     /* The doubles count their own objects. */
     if (r->kind == FAULT_RUNTIME)
-        __lsan_disable();
+        IGNORE_LEAKS(true);
     word result = r->real(ARGUMENTS);
     if (r->kind == FAULT_RUNTIME)
-        __lsan_enable();
+        IGNORE_LEAKS(false);
     return fails ? UNKNOWN_ERROR : result;
 }
 

@@ -1,6 +1,6 @@
 /* A sweep runs one job thousands of times, and cannot afford to compile in each. A kernel that an earlier
- * run has compiled is handed out again, unless the chosen fault lies inside its compilation or the last one
- * had a fault, after which the compiler has to show that it still works. */
+ * run has compiled is handed out again, unless a place inside its compilation is to be noted or to fail, or
+ * the last one had a fault, after which the compiler has to show that it still works. */
 #include "lib/base/key.h"
 #include "lib/device/compiler.h"
 #include "tests/stress/job.h"
@@ -70,9 +70,9 @@ WRAP(hf_status, hf_compile, (const hf_target *target, const char *source, hf_bin
     const kept_kernel *known = find(key);
     place_counts before = faults.passed;
     long places = known && faults.is_armed ? known->places.of[faults.kind] : 0;
-    bool may_fail =
-        places > 0 && (faults.struck ? faults.persists : faults.chosen < before.of[faults.kind] + places);
-    if (known && !may_fail && !is_in_doubt) {
+    bool may_fail = faults.struck ? faults.persists : faults.chosen < before.of[faults.kind] + places;
+    bool must_run = is_in_doubt || (places > 0 && (may_fail || faults.chosen == SURVEY));
+    if (known && !must_run) {
         hand_out(known, binary);
         has_handed_out = true;
         return HF_OK;

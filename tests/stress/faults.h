@@ -3,6 +3,7 @@
 #ifndef HF_TESTS_STRESS_FAULTS_H
 #define HF_TESTS_STRESS_FAULTS_H
 
+#include <limits.h>
 #include <stdbool.h>
 
 typedef enum fault_kind {
@@ -14,6 +15,9 @@ typedef enum fault_kind {
 } fault_kind;
 
 enum { FAULT_KIND_COUNT = FAULT_RUNTIME + 1 };
+
+/* The chosen place of a run that only notes the places. */
+#define SURVEY LONG_MAX
 
 typedef struct place_counts {
     long of[FAULT_KIND_COUNT];

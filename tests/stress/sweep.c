@@ -11,7 +11,6 @@
 
 #include <execinfo.h>
 #include <glob.h>
-#include <limits.h>
 #include <setjmp.h>
 #include <sqlite3.h>
 #include <stdarg.h>
@@ -62,7 +61,7 @@ bool fault_strikes(fault_kind kind, const char *name, const char *cause) {
     long place = faults.passed.of[kind]++;
     if (kind != faults.kind)
         return false;
-    if (faults.chosen == LONG_MAX)
+    if (faults.chosen == SURVEY)
         note_candidate(place);
     if (place == faults.chosen)
         faults.struck = name, faults.first_cause = cause;
@@ -183,9 +182,9 @@ static void run_with_fault(const sweep *s, long place, bool persists) {
     size_t descriptors = count_files("/proc/self/fd/*", false);
     faults = (fault_state){.is_armed = true, .kind = s->kind, .chosen = place, .persists = persists};
     run_job(s);
-    if (place == LONG_MAX)
+    if (place == SURVEY)
         shared->places = faults.passed.of[s->kind];
-    EXPECT(faults.struck || place == LONG_MAX);
+    EXPECT(faults.struck || place == SURVEY);
     forget_cache_in_memory();
     run_job(s);
     check_cache_file();
@@ -224,8 +223,9 @@ static void prepare(const sweep *s) {
 START_TEST(each_fault_is_survived) {
     const sweep *s = &sweeps[_i];
     prepare(s);
-    ck_assert_msg(is_survived(s, LONG_MAX, false), "the job fails with no fault");
-    ck_assert_int_gt(shared->places, 0);
+    ck_assert_msg(is_survived(s, SURVEY, false), "the job fails with no fault");
+    ck_assert_int_gt(shared->candidate_count, 0);
+    ck_assert(shared->candidate_count == shared->places || caller_depth > 0);
     long count = shared->candidate_count, bad_runs = 0, run = 0;
     long tried = getenv("HIPFUSE_TEST_SAMPLE") ? MIN(SAMPLED_PLACES, count) : count;
     for (; run < 2 * tried && bad_runs < MOST_BAD_RUNS; run++)

@@ -3,7 +3,8 @@
  * with a message, leave nothing behind, and then do the whole job again. AddressSanitizer finds the leaks.
  *
  *   HIPFUSE_TEST_SAMPLE=1    a few places of some sweeps
- *   HIPFUSE_TEST_CALLERS=N   of the allocations that have the same N innermost callers, only the first
+ *   HIPFUSE_TEST_CALLERS=N   of the allocations that have the same N innermost callers, only the first;
+ *                            likewise of the calls into a runtime that have the same whole stack
  *   CK_RUN_CASE=NAME         one sweep */
 #include "lib/base/key.h"
 #include "tests/device/kernels.h"
@@ -22,6 +23,7 @@
 #include <unistd.h>
 
 enum { SAMPLED_PLACES = 3, MOST_BAD_RUNS = 12, STUCK_SECONDS = 300, MOST_CANDIDATES = 1 << 18 };
+enum { MOST_FRAMES = 64 };
 
 /* What the runs tell each other and their parent. */
 static struct {
@@ -44,7 +46,7 @@ static void note_candidate(long place) {
     enum { OWN_FRAMES = 4 };
     hf_key callers = {{0}};
     if (caller_depth > 0) {
-        void *frames[64];
+        void *frames[MOST_FRAMES];
         int count = backtrace(frames, MIN(OWN_FRAMES + caller_depth, HF_COUNT(frames)));
         callers = hf_key_of((const void *)frames, (size_t)count * sizeof *frames);
         for (long i = shared->candidate_count; i-- > 0;)
@@ -216,6 +218,8 @@ static void prepare(const sweep *s) {
     const char *depth = getenv("HIPFUSE_TEST_CALLERS");
     if (depth && (s->kind == FAULT_ALLOCATION || s->kind == FAULT_SQLITE_ALLOCATION))
         caller_depth = (int)strtol(depth, NULL, 10);
+    else if (depth && s->kind == FAULT_RUNTIME)
+        caller_depth = MOST_FRAMES;
     choose_device(s->device);
     watch_foreign_allocations();
 }

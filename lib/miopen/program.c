@@ -40,8 +40,9 @@ hf_status mi_finalize_graph(mi_descriptor *d) {
     mi_builder b = {.sketch = hf_sketch_begin(HF_FLOAT), .program = program};
     if (b.sketch.status == HF_OK)
         b.sketch.status = mi_list_tensors(&b, operations);
-    if (b.sketch.status == HF_OK)
-        b.sketch.status = add_operations(&b, operations);
+    hf_status status = b.sketch.status == HF_OK ? add_operations(&b, operations) : b.sketch.status;
+    /* A sketch that has failed describes placeholders, so a later complaint about shapes is not the cause. */
+    b.sketch.status = b.sketch.status == HF_OUT_OF_MEMORY ? hf_out_of_memory() : status;
     free(b.tensors);
     if (b.sketch.status == HF_OK && b.sketch.graph->nodes.count == 0) {
         hf_graph_destroy(b.sketch.graph);

@@ -36,7 +36,6 @@ int hf_device_list(hf_device_listing *listings, int capacity);
  * threads and cluster. Its grid is ignored, and `code` is not kept. */
 hf_status hf_device_load(hf_device *device, const void *code, size_t size, const hf_geometry *geometry,
                          hf_kernel **kernel);
-/* Waits for the work that the device has been given. */
 void hf_device_unload(hf_device *device, hf_kernel *kernel);
 
 /* On a GPU this only enqueues: it allocates nothing, takes no lock and can be captured. On the host it

@@ -109,12 +109,8 @@ static hf_status load(hf_device *device, const void *code, size_t size, hf_kerne
 
     visit v;
     HF_TRY(enter_beside_capture(device, &v));
-    void *fence = NULL, *module = NULL;
-    int result = v.api->allocate(&fence, 1);
-    if (result == 0) {
-        kernel->fence = fence;
-        result = v.api->load_module(&module, kernel->image);
-    }
+    void *module = NULL;
+    int result = v.api->load_module(&module, kernel->image);
     if (result == 0) {
         kernel->module = module;
         result = v.api->find_function(&kernel->function, module, HF_KERNEL_SYMBOL);
@@ -128,15 +124,10 @@ static hf_status load(hf_device *device, const void *code, size_t size, hf_kerne
     return status;
 }
 
-/* Neither vendor says that unloading waits for a module's launches, but both say that freeing memory waits
- * for all streams. To synchronize the device would end any capture, and a launch's stream may be gone by now.
- */
 static void unload(hf_device *device, hf_kernel *kernel) {
     visit v;
-    if (kernel->fence && enter_beside_capture(device, &v) == HF_OK) {
-        v.api->release(kernel->fence);
-        if (kernel->module)
-            v.api->unload_module(kernel->module);
+    if (kernel->module && enter_beside_capture(device, &v) == HF_OK) {
+        v.api->unload_module(kernel->module);
         leave(&v);
     }
     free(kernel->image);

@@ -25,7 +25,6 @@ struct hf_kernel {
     hf_geometry geometry;             /* that it was loaded for */
     uint32_t resident_blocks;         /* of a persistent kernel, how many run at once; 0 if not known */
     void *image;                      /* on a GPU, the module's code */
-    void *fence;                      /* on a GPU, a byte of its memory, to free before unloading */
     _Atomic double seconds_per_block; /* on `cpu`, as last measured; 0 before the first launch */
 };
 

@@ -24,8 +24,7 @@ typedef struct module {
     int device;
     const void *image;
     uint32_t allowed_shared_bytes;
-    _Atomic int needed_waits; /* before its launches are sure to have ended */
-    hf_code_object object;    /* for HIP only */
+    hf_code_object object; /* for HIP only */
 } module;
 
 static const char *const amd_chips[] = {"gfx942:sramecc+:xnack-", "gfx1100"};
@@ -34,7 +33,6 @@ static const int capabilities[][2] = {{9, 0}, {8, 0}};
 static _Thread_local const char *complaint = "another error";
 static _Thread_local int current = IS_CUDA ? DOUBLE_NO_DEVICE : 0, capture_mode = CAPTURE_GLOBAL;
 static _Thread_local int own_launches, last_launch;
-static _Atomic int waits_for_all_streams;
 
 static void set_device(int device) {
     current = device;
@@ -80,16 +78,11 @@ static int allocate(void **pointer, size_t size) {
     return 0;
 }
 
-static int discard(void *pointer) {
+static int release(void *pointer) {
     REQUIRE(blocking_call() == 0);
     free(pointer);
     double_state.live_objects--;
     return 0;
-}
-
-static int release(void *pointer) {
-    waits_for_all_streams++;
-    return discard(pointer);
 }
 
 static int allocate_pinned(void **pointer, size_t size, unsigned flags) {
@@ -102,7 +95,7 @@ static int allocate_pinned(void **pointer, size_t size, unsigned flags) {
 static int release_pinned(void *pointer) {
     REQUIRE(double_state.pinned_objects > 0);
     double_state.pinned_objects--;
-    return discard(pointer);
+    return release(pointer);
 }
 
 /* As the real library does, this finds the file's size from its section table, which comes last. */
@@ -129,8 +122,7 @@ static int load_module(void **result, const void *image) {
 
 static int unload_module(void *handle) {
     REQUIRE(((module *)handle)->device == current);
-    REQUIRE(((module *)handle)->needed_waits <= waits_for_all_streams);
-    return discard(handle);
+    return release(handle);
 }
 
 static int find_function(void **function, void *handle, const char *name) {
@@ -161,7 +153,7 @@ static int create_event(void **event, unsigned flags) {
 }
 
 static int destroy_event(void *event) {
-    return discard(event);
+    return release(event);
 }
 
 static int record_event(void *event, void *stream) {
@@ -201,7 +193,7 @@ static int check_amd_launch(const module *m, const hf_geometry *geometry, void *
 static int launch(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                   unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **parameters,
                   void **extra) {
-    module *m = function;
+    const module *m = function;
     recorded_launch record = {
         .device = current,
         .geometry = {.grid = {grid_x, grid_y}, .threads = block_x, .shared_bytes = shared_bytes},
@@ -216,7 +208,6 @@ static int launch(void *function, unsigned grid_x, unsigned grid_y, unsigned gri
     record.argument_bytes = IS_CUDA ? double_state.cuda_argument_bytes : *(size_t *)extra[3];
     REQUIRE(record.argument_bytes <= sizeof record.arguments);
     memcpy(record.arguments, IS_CUDA ? parameters[0] : extra[1], record.argument_bytes);
-    m->needed_waits = waits_for_all_streams + 1;
     own_launches++;
     last_launch = double_state.launch_count++;
     if (last_launch < HF_COUNT(double_state.launches))

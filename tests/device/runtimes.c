@@ -176,15 +176,6 @@ START_TEST(loads_and_launches_during_a_capture) {
     ck_assert_int_eq(gpu->get_capture_mode(), 0);
 }
 
-/* The double refuses to unload a module that may be running, which then stays alive. */
-START_TEST(unloading_waits_for_launches) {
-    gpu_double *gpu = preload_double(vendors[_i].choice);
-    job j = job_on(_i, open_device(vendors[_i].choice));
-    assert_ok(launch(&j));
-    hf_device_unload(j.device, j.kernel);
-    ck_assert_int_eq(gpu->live_objects, 0);
-}
-
 START_TEST(a_refused_binary_leaves_nothing_behind) {
     gpu_double *gpu = preload_double(vendors[_i].choice);
     hf_device *device = open_device(vendors[_i].choice);
@@ -367,7 +358,6 @@ Suite *test_suite(void) {
             continue;
         tcase_add_loop_test(tests, works_on_its_device_whichever_is_current, i, i + 1);
         tcase_add_loop_test(tests, loads_and_launches_during_a_capture, i, i + 1);
-        tcase_add_loop_test(tests, unloading_waits_for_launches, i, i + 1);
         tcase_add_loop_test(tests, a_refused_binary_leaves_nothing_behind, i, i + 1);
         if (i == HIP)
             tcase_add_test(tests, the_double_holds_a_launch_against_the_metadata);

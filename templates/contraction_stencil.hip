@@ -20,7 +20,10 @@ template <int VALUE> struct Number {
 template <int... VALUES> struct Numbers {
     static constexpr int COUNT = sizeof...(VALUES);
     template <int... MORE> using Doubled = Numbers<VALUES..., COUNT + VALUES..., MORE...>;
-    template <class Step> HF_INLINE static void each(Step step) { (step(Number<VALUES>()), ...); }
+    // Clang folds at most 256 expressions.
+    template <class Step> HF_INLINE static void each(Step step) {
+        [[maybe_unused]] const int in_order[] = {(step(Number<VALUES>()), 0)...};
+    }
 };
 template <int COUNT> struct Below {
     typedef typename Below<COUNT / 2>::All Half;

@@ -88,7 +88,7 @@ START_TEST(json_that_would_exhaust_memory_is_not_parsed) {
     FAILS(hipdnnBackendCreateAndDeserializeJsonGraph_ext(&graph, objects, strlen(objects)), BAD_PARAM,
           "values; the limit is");
     FAILS(hipdnnBackendCreateAndDeserializeJsonGraph_ext(&graph, nest, strlen(nest)), BAD_PARAM,
-          "maximum parsing depth");
+          "too deep nesting");
     /* A size that is believed is a crash. */
     FAILS(hipdnnBackendCreateAndDeserializeJsonGraph_ext(&graph, nest, FILE_BYTES + 1), BAD_PARAM,
           "the limit is 256 MiB");

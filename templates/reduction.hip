@@ -116,11 +116,16 @@ struct Reduction {
         store<PASS>(args, kept, at, out);
     }
 
+    // Where no chunk follows a missing one, the compiler knows how many elements a batch has so far.
     template <int PASS> HF_INLINE void compute_batch(index_t index, Totals<PASS> (&batch)[TOTALS]) {
+        constexpr bool MAY_STOP = WAVE > 1 && Totals<PASS>::EXISTS && !(NESTED_RUN && PASS == PASSES - 1);
         HF_UNROLL
-        for (int chunk = 0; chunk < CHUNKS; chunk++)
+        for (int chunk = 0; chunk < CHUNKS; chunk++) {
+            if (MAY_STOP && place(index, chunk) >= end)
+                return;
             compute_vector<PASS>(place(index, chunk), end, in.chunks[chunk], batch,
                                  crossing[IS_CROSSED ? chunk : 0]);
+        }
     }
 
     template <int PASS> HF_INLINE void compute_edge(index_t index, Totals<PASS> (&batch)[TOTALS]) {

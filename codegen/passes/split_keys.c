@@ -16,6 +16,26 @@ enum {
     MOST_SPLITS = 128,
 };
 
+/* Whether Hopper's copy engine is likely to bring the rows. One block then keeps a core's memory busy. */
+static bool is_copied(const ir_program *p, const ir_instruction *attend, ir_role role, ir_role pages) {
+    ir_roles roles = ir_roles_of(attend);
+    const ir_instruction *rows = ir_at(p, roles.of[role]);
+    if (rows->opcode != IR_LOAD || roles.of[pages] != IR_NONE)
+        return false;
+    const ir_buffer *buffer = ir_buffer_at(p, rows->subject);
+    return buffer->type == attend->attention->element && hf_dtype_bytes(buffer->type) == 2 &&
+           !buffer->offset_multiplier && buffer->strides[IR_COLUMN_AXIS] == 1 &&
+           buffer->strides[IR_ROW_AXIS] % 8 == 0;
+}
+
+/* The fewest that leave hardly a core idle in the last round of tiles, or else `most`. */
+static int64_t splits_to_fill(const hf_chip *chip, int64_t tiles, int64_t most) {
+    int64_t splits = 1;
+    while (splits < most && 16 * tiles * splits < 15 * hf_ceil_div(tiles * splits, chip->cores) * chip->cores)
+        splits++;
+    return splits;
+}
+
 static int choose_splits(const ir_program *p, const ir_instruction *attend, const hf_chip *chip) {
     const ir_attention *attention = attend->attention;
     if (attention->form != IR_FORWARD || attention->has_ragged_results || attend->shape.dims[0] > 1 ||
@@ -27,6 +47,9 @@ static int choose_splits(const ir_program *p, const ir_instruction *attend, cons
     int64_t wanted = chip->vendor == HF_VENDOR_CPU
                          ? chip->cores / (packs * hf_ceil_div(rows, TILE_ROWS))
                          : (int64_t)chip->cores * WAVES_PER_CORE / (packs * hf_ceil_div(rows, WAVE_ROWS));
+    if (chip->has_wgmma && rows <= TILE_ROWS && is_copied(p, attend, IR_K, IR_K_PAGES) &&
+        is_copied(p, attend, IR_V, IR_V_PAGES))
+        wanted = splits_to_fill(chip, packs, wanted);
     int64_t most = hf_keys_in_band(attention, hf_min(queries, TILE_ROWS)) /
                    (rows <= TILE_ROWS ? LEAST_KEYS_PER_SPLIT : LEAST_KEYS_PER_WIDE_SPLIT);
     /* Halving a short piece saves less than the merge costs. */

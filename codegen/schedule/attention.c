@@ -227,6 +227,7 @@ void hf_use_attention_tiling(hf_schedule *s, hf_main_loop loop, hf_attention_til
     hf_set_parameter(s, "VECTOR", width);
     hf_set_parameter(s, "TRADES", trades);
     hf_set_parameter(s, "PIECES", a->pieces);
+    hf_set_parameter(s, "READS_TOTALS_EARLY", a->reads_totals_early);
 }
 
 static void set_form(hf_schedule *s) {

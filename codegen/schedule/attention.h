@@ -42,7 +42,7 @@ typedef struct hf_attention_schedule {
     /* Side 0 is Q and K, and side 1 is dO and V. */
     ir_value sums[2]; /* the attend that sums a side's other rows, or IR_NONE */
     int sizes[2];
-    bool owns_keys, sums_scores, multiplies_second;
+    bool owns_keys, sums_scores, multiplies_second, reads_totals_early;
     int pack;
     int64_t group, rounds; /* a key's heads: those that share their values too, and how many such groups */
     int64_t own_rows;

@@ -12,7 +12,10 @@ enum {
     BOX_COLUMNS = HF_STEP_BYTES / 2,
     LONGEST_STEP = 128,
     MOST_STAGES = 4,
-    BARRIER_BYTES = 16, /* of a stage */
+    /* A lone team is bound by memory, which is slower with more than this under way to each core. */
+    LONE_TEAM_BYTES = 128 << 10,
+    SPARE_REGISTERS = 32, /* beyond a crew's budget, where the scores need no arithmetic */
+    BARRIER_BYTES = 16,   /* of a stage */
 };
 
 /* A block has a feeding team, and some that compute. */
@@ -108,7 +111,9 @@ static bool design_for_teams(const hf_schedule *s, int teams, design *d) {
     /* The next tile's own rows come first, and then steps further ahead. */
     design more = *d;
     more.own_stages = 2;
-    for (; more.stages <= MOST_STAGES && shared_bytes(a, more) <= s->chip->shared_bytes; more.stages++)
+    int step_bytes = d->tiling.step * (a->sizes[0] + a->sizes[1]) * hf_dtype_bytes(a->element);
+    int most = teams > 1 ? MOST_STAGES : (int)hf_min(MOST_STAGES, LONE_TEAM_BYTES / step_bytes);
+    for (; more.stages <= most && shared_bytes(a, more) <= s->chip->shared_bytes; more.stages++)
         *d = more;
     return true;
 }
@@ -149,6 +154,8 @@ bool hf_schedule_hopper_attention(hf_schedule *s) {
         a->tensors[moved[i]].access->description = descriptions[i];
 
     a->matrix_unit = HF_MATRIX_NONE;
+    a->reads_totals_early =
+        a->owns_keys && registers(s, d) + d.tiling.step / 2 <= crews[teams].budget + SPARE_REGISTERS;
     a->layout = "RowStrips<Element>";
     s->threads = (teams + 1) * TEAM_WAVES * s->chip->wave_size;
     s->shared_bytes = shared_bytes(a, d);

@@ -7,6 +7,9 @@
 //   accumulate<SIDE>(sums, weights)   adds the weighted other rows; takes what weigh(scores) gives
 //   await<PENDING>(results...)        until no more than the last PENDING products are running
 //   totals()                          the step's StepTotals
+//
+// Parameters:
+//   READS_TOTALS_EARLY  before a step's products, behind whose operands a read of shared memory would wait
 
 template <int SIDE> constexpr int SUM_STRIPS = IS_SUMMED<SIDE> ? DEPTH<SIDE> / Layout::STRIP : 1;
 template <int SIDE> using Sums = Strip[FRAGMENTS][SUM_STRIPS<SIDE>];
@@ -162,7 +165,12 @@ struct Backward {
         engine.begin(rows.place);
         engine.each_step(rows.place, [&](const Step &step) {
             auto query = [&](int j, int r) { return j * Layout::STRIP + Layout::other(rows.lane, r); };
-            Scores p[FRAGMENTS], ds[FRAGMENTS];
+            Scores p[FRAGMENTS], ds[FRAGMENTS], early_shifts, early_deltas;
+            if constexpr (READS_TOTALS_EARLY)
+                each_result<STRIPS>([&](int j, int r) {
+                    early_shifts[j].at[r] = engine.totals().shifts[query(j, r)];
+                    early_deltas[j].at[r] = engine.totals().deltas[query(j, r)];
+                });
             engine.template multiply<0>(p);
             if constexpr (IS_MULTIPLIED<1>)
                 engine.template multiply<1>(ds);
@@ -170,8 +178,9 @@ struct Backward {
             each_fragment(rows, [&](int f, const Rows &own) {
                 own.take_logits(step, p[f]);
                 each_result<STRIPS>([&](int j, int r) {
-                    const Total shift =
-                        OWNS_KEYS ? engine.totals().shifts[query(j, r)] : shifts[f].at[Layout::slot(r)];
+                    const Total shift = READS_TOTALS_EARLY ? early_shifts[j].at[r]
+                                        : OWNS_KEYS        ? engine.totals().shifts[query(j, r)]
+                                                           : shifts[f].at[Layout::slot(r)];
                     p[f][j].at[r] = QueryTotals::probability(rows.args, p[f][j].at[r], shift);
                 });
             });
@@ -180,8 +189,9 @@ struct Backward {
             each_fragment(rows, [&](int f, const Rows &own) {
                 own.each_factor(step, [&](int j, int r, Total factor) {
                     if constexpr (IS_MULTIPLIED<1>) {
-                        const Total delta =
-                            OWNS_KEYS ? engine.totals().deltas[query(j, r)] : deltas[f].at[Layout::slot(r)];
+                        const Total delta = READS_TOTALS_EARLY ? early_deltas[j].at[r]
+                                            : OWNS_KEYS        ? engine.totals().deltas[query(j, r)]
+                                                               : deltas[f].at[Layout::slot(r)];
                         ds[f][j].at[r] = p[f][j].at[r] * (ds[f][j].at[r] * factor - delta);
                     }
                     p[f][j].at[r] *= factor;

@@ -6,7 +6,11 @@
 
 #include "codegen/product.h"
 
-enum { HF_STENCIL_THREADS = 128, HF_STENCIL_CHANNELS = 128 /* the most in a block */ };
+enum {
+    HF_STENCIL_THREADS = 128,
+    HF_STENCIL_CHANNELS = 128, /* the most in a block */
+    HF_DIVIDING_BLOCKS = 3,    /* that a core holds, of those that divide their terms */
+};
 
 enum { HF_DOWN, HF_ACROSS, HF_SLIDES };
 

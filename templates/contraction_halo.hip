@@ -4,6 +4,10 @@
 //
 // If it SUMS_PIXELS, as a weight gradient does, each patch has its own B, and the run adds up to one tile of
 // a split. Otherwise each has a tile of results, and B stays.
+//
+// Parameters, for mma.sync:
+//   PAIRED_TERMS  a bit for each eight terms that lie in the halo as four aligned words
+//   IS_UNSTAGED   the epilogue takes the sums from their registers
 
 constexpr int HALO = LINES * LINE, DEPTH = STEPS * TILE_K;
 typedef Operand<0> Image;
@@ -14,9 +18,9 @@ struct Step {
 
 struct Shared {
     // The epilogue's rows take the halo's place. Zeros follow, for the terms that do not exist.
-    static constexpr u32 ZEROS_AT = most<HALO, sizeof(Staging::Rows) / sizeof(Element)>;
+    static constexpr u32 ZEROS_AT = most<HALO + HALO % 2, sizeof(Staging::Rows) / sizeof(Element)>;
     alignas(16) Element halo[ZEROS_AT + HALO];
-    alignas(16) u32 places[DEPTH];
+    alignas(16) u32 places[DEPTH]; // of the terms in a window, in bytes
     Step steps[STAGES][STEPS];
 };
 
@@ -28,12 +32,47 @@ struct Windows {
     static constexpr bool RUNS_ALONG_DEPTH = false, HAS_ROWS = false;
     const Args &args;
     const index_t first_m;
-    const Element *const halo;
+    const char *const halo;
     const u32 *const places;
+    const int first_k;
 
     HF_INLINE const Element *at(u32 side, u32 k, u32 more_side = 0, u32 more_k = 0) const {
         const index_t m = op::min(first_m + side + more_side, args.m_size - 1);
-        return halo + u32(place_in_halo(args, m, 0).at[0]) + places[k + more_k];
+        const u32 window = place_in_halo(args, m, 0).at[0] * sizeof(Element);
+        return reinterpret_cast<const Element *>(halo + (window + (places + more_k)[first_k + k]));
+    }
+};
+
+template <int COUNT>
+HF_INLINE auto load_along_depth(const Windows &windows, int side, int k, int lane_side, int lane_k) {
+    if (PAIRED_TERMS && PAIRED_TERMS >> (windows.first_k + k) / 8 & 1)
+        return load_shared<Registers<Element, COUNT>>(windows.at(side, k, lane_side, lane_k));
+    return load_along_depth<COUNT, Windows>(windows, side, k, lane_side, lane_k);
+}
+
+// A lane has two of each eight columns of sums. With B's rows in this order, its columns of two neighbouring
+// fragments are a vector of results.
+struct OrderOfVectors {
+    HF_INLINE static u32 source_of(u32 row) {
+        return row / 32 * 32 + row % 8 / 2 * 8 + row % 32 / 8 * 2 + row % 2;
+    }
+};
+
+// What the epilogue asks of a main loop, for a lane's two rows in a row of fragments.
+struct Unstaged {
+    static constexpr int ROWS = 2, LANES = 4;
+    const index_t first_n;
+    const Registers<Total, Unit::RESULTS> (&sums)[FRAGMENTS_N];
+
+    HF_INLINE index_t n(int i) const { return first_n + i * LANES * VECTOR; }
+    HF_INLINE void get(int row, int i, Inputs<VECTOR> &in) const {
+        in.sums[0] = collect<Total, VECTOR>(
+            0, [&](index_t e) { return sums[2 * i + e / 4].at[e % 4 / 2 * 4 + 2 * row + e % 2]; });
+    }
+    HF_INLINE void put(int, int, const Outputs<VECTOR> &) const {}
+    template <int PASS, class Rows> HF_INLINE void sweep(Rows &epilogue, Totals<PASS> (&none)[ROWS]) {
+        CrossingTotals crossing[1][VECTOR];
+        epilogue.template apply<PASS, FRAGMENTS_N / 2>(*this, none, crossing);
     }
 };
 
@@ -43,14 +82,15 @@ struct Halo {
     static constexpr int ACROSS = (LINE - 1) / THREADS + 1;
     Image::Loaded in[ACROSS][DOWN];
 
-    template <class Step> HF_INLINE void each_element(u32 thread, Step step) {
+    // Calls step(the element, start(its tap), its line).
+    template <class Start, class Step> HF_INLINE void each_element(u32 thread, Start start, Step step) {
         const u32 first_line = op::min<u32>(thread / LINE, ABREAST - 1);
         HF_UNROLL
         for (int i = 0; i < ACROSS; i++) {
-            const u32 tap = (i * THREADS + thread) % LINE;
+            const auto top = start((i * THREADS + thread) % LINE);
             HF_UNROLL
             for (int j = 0; j < DOWN; j++)
-                step(in[i][j], tap,
+                step(in[i][j], top,
                      (j + 1) * ABREAST <= LINES ? j * ABREAST + first_line
                                                 : op::min<u32>(j * ABREAST + first_line, LINES - 1));
         }
@@ -58,15 +98,20 @@ struct Halo {
 
     // Unless `thread` is taken afresh, compilers keep each element's address from patch to patch.
     HF_INLINE void fetch(const Args &args, index_t batch, int thread) {
-        each_element(afresh(thread) % THREADS, [&](Image::Loaded &loaded, u32 tap, u32 line) {
-            Image::load(args, batch, 0, 0, tap, line, loaded);
-        });
+        each_element(
+            afresh(thread) % THREADS,
+            [&](u32 tap) { return taken_afresh(Image::anchor(args, batch, 0, 0, tap)); },
+            [&](Image::Loaded &loaded, Image::Anchor top, u32 line) {
+                Image::load(args, top, line, loaded);
+            });
     }
 
     HF_INLINE void deposit(const Args &args, Element *halo, int thread) {
-        each_element(thread, [&](Image::Loaded &loaded, u32 tap, u32 line) {
-            halo[line * LINE + tap] = for_unit(Image::compute(args, loaded, 0));
-        });
+        each_element(
+            thread, [&](u32 tap) { return halo + tap; },
+            [&](Image::Loaded &loaded, Element *top, u32 line) {
+                top[line * LINE] = for_unit(Image::compute(args, loaded, 0));
+            });
     }
 };
 
@@ -82,12 +127,13 @@ struct Contraction {
         HF_UNROLL_BY(1)
         for (int k = thread; k < DEPTH; k += THREADS) {
             const bool exists = k < place.end_k && Operand<1>::is_present(args, place.batch, 0, k);
-            shared.places[k] = exists ? place_in_halo(args, 0, k).at[0] : Shared::ZEROS_AT;
+            shared.places[k] =
+                (exists ? place_in_halo(args, 0, k).at[0] : Shared::ZEROS_AT) * sizeof(Element);
         }
     }
 
     HF_INLINE void load_b(const Place &place, Step *steps) const {
-        Feeder<1> feeder{args, place};
+        Feeder<1, Either<IS_UNSTAGED, OrderOfVectors, PlainOrder>> feeder{args, place};
         const int own = afresh(thread) % THREADS;
         HF_UNROLL_BY(SUMS_PIXELS && sizeof feeder.in <= 48 ? STEPS : 1)
         for (int step = 0; step < STEPS; step++) {
@@ -105,9 +151,10 @@ struct Contraction {
     }
 
     HF_INLINE void multiply(index_t first_m, const Step *steps, Sums &sums) const {
-        HF_UNROLL_BY(1)
+        HF_UNROLL_BY(PAIRED_TERMS ? STEPS : 1)
         for (int step = 0; step < STEPS; step++) {
-            const Windows windows{args, first_m, shared.halo, shared.places + step * TILE_K};
+            const Windows windows{args, first_m, reinterpret_cast<const char *>(shared.halo), shared.places,
+                                  step * TILE_K};
             HF_UNROLL
             for (int k = 0; k < TILE_K; k += Unit::K) {
                 Unit::A a[FRAGMENTS_M];
@@ -129,6 +176,19 @@ struct Contraction {
         finish_tile(args, place, afresh(thread) % THREADS, reinterpret_cast<char *>(shared.halo), sums);
     }
 
+    template <class Loop = Unstaged>
+    HF_INLINE void finish_unstaged(const Place &place, const Sums &sums) const {
+        HF_UNROLL
+        for (int i = 0; i < FRAGMENTS_M; i++) {
+            Epilogue<Loop::ROWS, Loop::LANES> epilogue{args, place, lane};
+            HF_UNROLL
+            for (int row = 0; row < Loop::ROWS; row++)
+                epilogue.begin_inside(row, wave_m * WAVE_M + i * Unit::M + Unit::row(lane, 2 * row));
+            Loop loop{place.first_n + lane % Loop::LANES * VECTOR, sums[i]};
+            epilogue.run(loop);
+        }
+    }
+
     HF_INLINE void take_patches(Place place, index_t end) {
         next.fetch(args, place.batch, thread);
         list_places(place);
@@ -141,8 +201,13 @@ struct Contraction {
                 next.fetch(args, place.batch + 1, thread);
             Sums sums = {};
             multiply(0, shared.steps[0], sums);
-            finish(place, sums);
-            barrier();
+            if constexpr (IS_UNSTAGED) {
+                barrier();
+                finish_unstaged(place, sums);
+            } else {
+                finish(place, sums);
+                barrier();
+            }
         }
     }
 

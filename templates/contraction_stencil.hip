@@ -101,13 +101,16 @@ struct Patch {
     Vector sums[RESULTS];
 
     HF_INLINE void load_places(index_t k, Sliding::Loaded (&in)[Down::PLACES][Across::PLACES]) const {
+        Sliding::Anchor anchor = Sliding::anchor(args, batch, k);
+        if constexpr (SHARED_STEPS > 0) // a weight gradient is no quicker for it
+            anchor = taken_afresh(anchor);
         each_number<Down::PLACES * Across::PLACES>([&](auto number) {
             constexpr int Y = decltype(number)::IS / Across::PLACES,
                           X = decltype(number)::IS % Across::PLACES;
             constexpr int ROW = Down::result_at(Y), COLUMN = Across::result_at(X);
             constexpr int TAP = Down::term_at(Y, ROW) * TERM_COLUMNS + Across::term_at(X, COLUMN);
             if constexpr (ROW >= 0 && COLUMN >= 0)
-                Sliding::load(args, batch, ROW * COLUMNS + COLUMN, n, k, TAP, in[Y][X]);
+                Sliding::load(args, anchor, ROW * COLUMNS + COLUMN, n, TAP, in[Y][X]);
         });
     }
 
@@ -125,7 +128,7 @@ struct Patch {
     }
 
     // `factor_of(tap)` gives the fixed operand. Each row of places is widened once, and then done with.
-    template <class Factor> HF_INLINE void add_step(index_t k, Factor factor_of) {
+    template <class Factor> HF_INLINE void add_step(index_t k, Fixed::Anchor fixed, Factor factor_of) {
         Sliding::Loaded in[Down::PLACES][Across::PLACES];
         load_places(k, in);
         each_number<Down::PLACES * ROWS * TERM_COLUMNS>([&](auto number) {
@@ -133,7 +136,7 @@ struct Patch {
             constexpr int ROW = NUMBER / TERM_COLUMNS % ROWS, TERM_ROW = Down::term_at(Y, ROW);
             constexpr int TAP = TERM_ROW * TERM_COLUMNS + NUMBER % TERM_COLUMNS;
             if constexpr (TERM_ROW >= 0)
-                add_tap<ROW, TAP>(in[Y], factor_of(TAP), Fixed::is_present(args, batch, 0, n, k, TAP));
+                add_tap<ROW, TAP>(in[Y], factor_of(TAP), Fixed::is_present(args, fixed, 0, n, TAP));
         });
     }
 };
@@ -180,9 +183,8 @@ struct Block {
         HF_UNROLL_BY(4)
         for (int i = thread; i < LANES * TERMS; i += THREADS) {
             Fixed::Loaded in;
-            Fixed::load(args, first.batch, 0,
-                        op::min(first.first_n + i / TERMS * VECTOR, args.n_size - VECTOR), i % TERMS / TAPS,
-                        i % TAPS, in);
+            Fixed::load(args, Fixed::anchor(args, first.batch, i % TERMS / TAPS), 0,
+                        op::min(first.first_n + i / TERMS * VECTOR, args.n_size - VECTOR), i % TAPS, in);
             shelf.put(i % TERMS, i / TERMS, computed<Fixed>(args, in));
         }
         barrier();
@@ -195,7 +197,8 @@ struct Block {
             Patch patch{args, batch, n};
             HF_UNROLL_BY(1)
             for (index_t k = first.first_k; k < first.end_k; k++)
-                patch.add_step(k, [&](int tap) { return shelf.get(k * TAPS + tap, lane); });
+                patch.add_step(k, Fixed::anchor(args, batch, k),
+                               [&](int tap) { return shelf.get(k * TAPS + tap, lane); });
             HF_UNROLL
             for (int m = 0; m < RESULTS; m += RESULTS_AT_ONCE)
                 Results{n, &patch.sums[m]}.finish(args, patch.batch, m);
@@ -206,11 +209,12 @@ struct Block {
         Patch patch{args, first.batch, n};
         HF_UNROLL_BY(1)
         for (index_t k = first.first_k + slot; has_work && k < first.end_k; k += SLOTS) {
+            const Fixed::Anchor anchor = Fixed::anchor(args, first.batch, k);
             Fixed::Loaded in[TAPS];
             HF_UNROLL
             for (int tap = 0; tap < TAPS; tap++)
-                Fixed::load(args, first.batch, 0, n, k, tap, in[tap]);
-            patch.add_step(k, [&](int tap) { return computed<Fixed>(args, in[tap]); });
+                Fixed::load(args, anchor, 0, n, tap, in[tap]);
+            patch.add_step(k, anchor, [&](int tap) { return computed<Fixed>(args, in[tap]); });
         }
         HF_UNROLL
         for (int m = 0; m < RESULTS; m++)

@@ -87,33 +87,66 @@ static const char *ragged_start(emitter *e, const hf_access *access) {
                                                buffer->offset_multiplier));
 }
 
-static const char *offset(addressing *a, const hf_access *access) {
-    hf_text sum = {.arena = a->e->arena};
-    if (is_ragged(a->e, access))
-        hf_text_append(&sum, ragged_start(a->e, access));
-    for (int bundle = is_ragged(a->e, access) ? HF_BUNDLE_BATCH + 1 : 0; bundle < HF_MAX_BUNDLES; bundle++) {
-        const hf_bundle *along = &a->e->schedule->bundles[bundle];
-        bool is_even = hf_walks_evenly(a->e->schedule, access, bundle);
-        for (int axis = is_even && along->axis_count ? along->axis_count - 1 : 0; axis < along->axis_count;
-             axis++) {
-            hf_step step = access->steps[bundle][axis];
-            if (!step.stride)
-                continue;
-            hf_text_printf(&sum, "%s%s", sum.length ? " + " : "",
-                           is_even ? along->name : coordinate(a, bundle, axis));
-            if (step.run)
-                hf_text_printf(&sum, " / %" PRId64, step.run);
-            if (step.stride != 1)
-                hf_text_printf(&sum, " * %s", stride(a->e, access, bundle, axis));
-        }
+static const char *numbered(emitter *e, const char *stem, const hf_access *access) {
+    return hf_arena_printf(e->arena, "%s%d", stem, (int)(access - e->schedule->accesses.items));
+}
+
+static void add_term(hf_text *sum, const char *term) {
+    hf_text_printf(sum, "%s%s", sum->length ? " + " : "", term);
+}
+
+static void add_steps(addressing *a, const hf_access *access, int bundle, hf_text *sum) {
+    if (bundle == HF_BUNDLE_BATCH && is_ragged(a->e, access)) {
+        add_term(sum, ragged_start(a->e, access));
+        return;
     }
-    if (access->origin)
-        hf_text_printf(&sum, "%s%s", sum.length ? " + " : "",
-                       emit_index_argument(a->e,
-                                           hf_arena_printf(a->e->arena, "origin%d",
-                                                           (int)(access - a->e->schedule->accesses.items)),
-                                           access->origin));
+    const hf_bundle *along = &a->e->schedule->bundles[bundle];
+    bool is_even = hf_walks_evenly(a->e->schedule, access, bundle);
+    for (int axis = is_even && along->axis_count ? along->axis_count - 1 : 0; axis < along->axis_count;
+         axis++) {
+        hf_step step = access->steps[bundle][axis];
+        if (!step.stride)
+            continue;
+        add_term(sum, is_even ? along->name : coordinate(a, bundle, axis));
+        if (step.run)
+            hf_text_printf(sum, " / %" PRId64, step.run);
+        if (step.stride != 1)
+            hf_text_printf(sum, " * %s", stride(a->e, access, bundle, axis));
+    }
+}
+
+/* Counts from `anchor`, or from the access's origin if that is NULL. */
+static const char *offset_along(addressing *a, const hf_access *access, unsigned bundles,
+                                const char *anchor) {
+    hf_text sum = {.arena = a->e->arena};
+    if (anchor)
+        add_term(&sum, anchor);
+    for (int bundle = 0; bundle < HF_MAX_BUNDLES; bundle++)
+        if (bundles >> bundle & 1)
+            add_steps(a, access, bundle, &sum);
+    if (access->origin && !anchor)
+        add_term(&sum, emit_index_argument(a->e, numbered(a->e, "origin", access), access->origin));
     return sum.length ? sum.chars : "0";
+}
+
+static const char *offset(addressing *a, const hf_access *access) {
+    unsigned anchored = a->e->anchored_bundles;
+    return offset_along(a, access, ~anchored, anchored ? numbered(a->e, "anchor.at", access) : NULL);
+}
+
+void emit_anchor(emitter *e, int scope, unsigned bundles, const char *indices) {
+    addressing a = {.e = e};
+    hf_text values = {.arena = e->arena};
+    hf_text_append(&e->hooks, "struct Anchor {\n");
+    for (int i = 0; i < e->schedule->accesses.count; i++)
+        if (e->schedule->accesses.items[i].scope == scope)
+            hf_text_printf(&e->hooks, "    index_t at%d;\n", i);
+    hf_text_printf(&e->hooks, "};\n\nHF_INLINE static Anchor anchor(const Args &args, %s) {\n", indices);
+    for (int i = 0; i < e->schedule->accesses.count; i++)
+        if (e->schedule->accesses.items[i].scope == scope)
+            hf_text_printf(&values, "index_t(%s), ",
+                           offset_along(&a, &e->schedule->accesses.items[i], bundles, NULL));
+    hf_text_printf(&e->hooks, "    return {%s};\n}\n\n", hf_text_string(&values));
 }
 
 const char *emit_offset(emitter *e, const hf_access *access) {
@@ -121,8 +154,7 @@ const char *emit_offset(emitter *e, const hf_access *access) {
 }
 
 static const char *limit(emitter *e, const hf_access *guard) {
-    const char *name = hf_arena_printf(e->arena, "limit%d", (int)(guard - e->schedule->accesses.items));
-    return emit_index_argument(e, name, guard->guard->limit);
+    return emit_index_argument(e, numbered(e, "limit", guard), guard->guard->limit);
 }
 
 /* A coordinate below 0 wraps around, and so lies above its limit too. */

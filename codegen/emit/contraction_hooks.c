@@ -5,19 +5,27 @@
 
 typedef struct operand_indices {
     const char *names, *declarations;
+    /* Where many accesses differ by constants, the indices that they share make an anchor. */
+    unsigned anchored_bundles;
+    const char *anchored;
 } operand_indices;
+
+enum { BATCH_AND_K = 1U << HF_BUNDLE_BATCH | 1U << HF_BUNDLE_K };
 
 static operand_indices indices_of(const hf_contraction *c, int operand) {
     if (c->loop == HF_LOOP_STENCIL)
-        return (operand_indices){"batch, m, n, k, tap",
-                                 "index_t batch, index_t m, index_t n, index_t k, index_t tap"};
+        return (operand_indices){"anchor, m, n, tap", "Anchor anchor, index_t m, index_t n, index_t tap",
+                                 BATCH_AND_K, "index_t batch, index_t k"};
     if (c->loop == HF_LOOP_DIRECT)
-        return (operand_indices){"batch, m, n, k", "index_t batch, index_t m, index_t n, index_t k"};
+        return (operand_indices){.names = "batch, m, n, k",
+                                 .declarations = "index_t batch, index_t m, index_t n, index_t k"};
     if (c->loop == HF_LOOP_HALO && operand == 0)
-        return (operand_indices){"batch, m, k, tap, line",
-                                 "index_t batch, index_t m, index_t k, index_t tap, index_t line"};
-    return operand ? (operand_indices){"batch, n, k", "index_t batch, index_t n, index_t k"}
-                   : (operand_indices){"batch, m, k", "index_t batch, index_t m, index_t k"};
+        return (operand_indices){"anchor, line", "Anchor anchor, index_t line", ~(1U << HF_BUNDLE_LINE),
+                                 "index_t batch, index_t m, index_t k, index_t tap"};
+    return operand ? (operand_indices){.names = "batch, n, k",
+                                       .declarations = "index_t batch, index_t n, index_t k"}
+                   : (operand_indices){.names = "batch, m, k",
+                                       .declarations = "index_t batch, index_t m, index_t k"};
 }
 
 /* Where an operand is absent, as in the padding, it is zero whatever its prologue would make of zero. */
@@ -65,10 +73,13 @@ static void print_operand(emitter *e, int index) {
                    "template <> struct Operand<%d> {\n"
                    "static constexpr int WIDTH = %d, RUNS_ALONG_DEPTH = %d, IS_COPIED = %d;\n"
                    "template <int COUNT> using Inputs = OperandInputs%d<COUNT>;\n"
-                   "typedef Inputs<WIDTH> Loaded;\n\n"
-                   "HF_INLINE static bool is_present(const Args &args, %s) {\n",
+                   "typedef Inputs<WIDTH> Loaded;\n\n",
                    index, e->schedule->vectors[scope].width, operand->runs_along_depth, operand->is_copied,
-                   index, indices);
+                   index);
+    if (taken.anchored)
+        emit_anchor(e, scope, taken.anchored_bundles, taken.anchored);
+    e->anchored_bundles = taken.anchored_bundles;
+    hf_text_printf(&e->hooks, "HF_INLINE static bool is_present(const Args &args, %s) {\n", indices);
     emit_presence(e, scope, NULL);
     hf_text_printf(&e->hooks, "}\n\nHF_INLINE static int count_of(const Args &args, %s) {\n", indices);
     emit_count(e, scope);
@@ -91,6 +102,7 @@ static void print_operand(emitter *e, int index) {
         print_load_and_compute(e, index, taken);
     }
     hf_text_append(&e->hooks, "}\n};\n\n");
+    e->anchored_bundles = 0;
 }
 
 static void print_operands(emitter *e) {
@@ -112,10 +124,7 @@ static void print_taps(emitter *e) {
 }
 
 static void print_place_in_halo(emitter *e) {
-    const ir_nest *nest = e->schedule->contraction->contract.nest;
-    const hf_access *place = e->schedule->accesses.items;
-    while (place->guard != &nest->coordinates[nest->coordinate_count - 1])
-        place++;
+    const hf_access *place = hf_place_in_halo(e->schedule);
     hf_text_append(&e->hooks,
                    "HF_INLINE Registers<i32, 1> place_in_halo(const Args &args, index_t m, index_t k) {\n");
     emit_coordinates(e, 1, &place);

@@ -212,6 +212,9 @@ hf_status hf_emit(const hf_schedule *schedule, const hf_target *target, const ch
     hf_text_printf(&text, "constexpr int CLUSTER = %d;\n", schedule->cluster);
     if (schedule->cluster > 1)
         hf_text_append(&text, "#undef HF_CLUSTER\n#define HF_CLUSTER __cluster_dims__(CLUSTER, 1, 1)\n");
+    if (schedule->least_resident_blocks)
+        hf_text_printf(&text, "#undef HF_BOUNDS\n#define HF_BOUNDS __launch_bounds__(THREADS, %d)\n",
+                       schedule->least_resident_blocks);
     for (int i = 0; i < schedule->parameters.count; i++)
         hf_text_printf(&text, "constexpr int %s = %d;\n", schedule->parameters.items[i].name,
                        schedule->parameters.items[i].value);

@@ -16,6 +16,7 @@ typedef struct emitter {
     HF_LIST(uint8_t) arguments;
     HF_LIST(hf_patch) patches;
     hf_text hooks;
+    unsigned anchored_bundles; /* those whose part of an offset the hooks being printed find in `anchor` */
 } emitter;
 
 static inline const char *emit_type(const emitter *e, ir_value value) {
@@ -60,6 +61,9 @@ void emit_presence(emitter *e, int scope, emit_filter *is_chosen);
 void emit_count(emitter *e, int scope);
 /* Prints those that return the guards' own values. */
 void emit_coordinates(emitter *e, int count, const hf_access *const *guards);
+/* Prints struct Anchor, with what the bundles add to each offset and guard of the scope, and the hook
+ * `anchor` that makes one from those indices. */
+void emit_anchor(emitter *e, int scope, unsigned bundles, const char *indices);
 /* Prints the statement that copies the scope's only load to `place`. */
 void emit_async_copy(emitter *e, int scope);
 

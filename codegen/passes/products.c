@@ -107,13 +107,13 @@ static double cpu_cost(const hf_chip *chip, hf_product product) {
  * channels come last, a block has one, and needs few registers. */
 static int choose_stencil_splits(const hf_chip *chip, const ir_nest *nest, int64_t terms,
                                  bool is_channels_last) {
-    enum { BLOCKS_PER_CORE = 3, THIN_BLOCKS_PER_CORE = 12, LEAST_TERMS = 128, LEAST_THIN_TERMS = 4096 };
+    enum { THIN_BLOCKS_PER_CORE = 12, LEAST_TERMS = 128, LEAST_THIN_TERMS = 4096 };
     int64_t channels = 1;
     for (const ir_loop *loop = nest->loops; loop < nest->loops + nest->loop_count; loop++)
         channels *= hf_is_channel_loop(nest, loop) ? loop->size : 1;
     int64_t most =
         is_channels_last
-            ? hf_min((int64_t)chip->cores * BLOCKS_PER_CORE / hf_ceil_div(channels, HF_STENCIL_CHANNELS),
+            ? hf_min((int64_t)chip->cores * HF_DIVIDING_BLOCKS / hf_ceil_div(channels, HF_STENCIL_CHANNELS),
                      terms / LEAST_TERMS)
             : hf_min((int64_t)chip->cores * THIN_BLOCKS_PER_CORE / channels, terms / LEAST_THIN_TERMS);
     return terms < LEAST_SPLIT_DEPTH * 2L ? 1 : (int)hf_max(1, most);

@@ -95,6 +95,9 @@ void hf_share_vector(hf_schedule *s, int width);
 bool hf_assign_stencil_roles(hf_schedule *s);
 hf_patch_shape hf_choose_patch(hf_schedule *s, const hf_stencil *stencil, int widest, bool is_channels_last);
 
+/* The guard that tells where in a halo a pixel meets a term. */
+const hf_access *hf_place_in_halo(const hf_schedule *s);
+
 /* ragged.c */
 void hf_take_in_channel_padding(hf_schedule *s);
 

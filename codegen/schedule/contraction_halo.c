@@ -125,6 +125,52 @@ static int shared_bytes(const hf_schedule *s, const hf_halo *halo, hf_wave_grid 
                     grid.stages * hf_grid_tile_bytes(s, grid, 1));
 }
 
+const hf_access *hf_place_in_halo(const hf_schedule *s) {
+    const ir_nest *nest = s->contraction->contract.nest;
+    const hf_access *place = s->accesses.items;
+    while (place->guard != &nest->coordinates[nest->coordinate_count - 1])
+        place++;
+    return place;
+}
+
+static int64_t place_of_term(const hf_schedule *s, const hf_access *place, int64_t k) {
+    const hf_bundle *terms = &s->bundles[HF_BUNDLE_K];
+    int64_t offset = 0;
+    for (int axis = terms->axis_count - 1; axis >= 0; k /= terms->sizes[axis--])
+        offset += k % terms->sizes[axis] * place->steps[HF_BUNDLE_K][axis].stride;
+    return offset;
+}
+
+/* Shared memory limits this loop, and a word costs it no more than half of one. */
+static int find_paired_terms(const hf_schedule *s, int steps) {
+    enum { BLOCK = 8, MOST_UNROLLED_STEPS = 7 };
+    const hf_contraction *c = s->contraction;
+    const hf_access *place = hf_place_in_halo(s);
+    if (c->matrix_unit != HF_MATRIX_MMA_SYNC || hf_dtype_bytes(c->element) != 2 ||
+        steps > MOST_UNROLLED_STEPS || hf_guard_count(s, HF_SCOPE_B))
+        return 0;
+    for (int axis = 0; axis < s->bundles[HF_BUNDLE_M].axis_count; axis++)
+        if (place->steps[HF_BUNDLE_M][axis].stride % 2)
+            return 0;
+    int64_t terms = s->bundles[HF_BUNDLE_K].size;
+    int paired = (1 << steps * STEP_BYTES / 2 / BLOCK) - 1;
+    for (int64_t k = 0; k < terms; k += 2)
+        if (k + 1 == terms || place_of_term(s, place, k) % 2 ||
+            place_of_term(s, place, k + 1) != place_of_term(s, place, k) + 1)
+            paired &= ~(1 << k / BLOCK);
+    return paired & ((1 << terms / BLOCK) - 1) ? paired : 0;
+}
+
+/* A lane then has two rows of two whole vectors, and loads for all of them at once. */
+static bool is_unstaged(const hf_schedule *s, hf_wave_grid grid) {
+    enum { MOST_VECTOR_REGISTERS = 32 };
+    const hf_contraction *c = s->contraction;
+    return c->matrix_unit == HF_MATRIX_MMA_SYNC && grid.waves_n == 1 && grid.m == c->product.m &&
+           c->operands[1].runs_along_depth && s->vectors[HF_SCOPE_BODY].width == 8 &&
+           hf_loaded_registers(s, HF_SCOPE_BODY) <= MOST_VECTOR_REGISTERS &&
+           !ir_has_opcode(s->region.program, IR_REDUCE);
+}
+
 bool hf_schedule_halo_loop(hf_schedule *s) {
     hf_contraction *c = s->contraction;
     hf_halo halo;
@@ -167,5 +213,7 @@ bool hf_schedule_halo_loop(hf_schedule *s) {
     hf_set_parameter(s, "LINE", (int)(halo.elements / walk.lines));
     hf_set_parameter(s, "STEPS", steps);
     hf_set_parameter(s, "SUMS_PIXELS", halo.sums_pixels);
+    hf_set_parameter(s, "PAIRED_TERMS", halo.sums_pixels ? 0 : find_paired_terms(s, steps));
+    hf_set_parameter(s, "IS_UNSTAGED", !halo.sums_pixels && is_unstaged(s, grid));
     return true;
 }

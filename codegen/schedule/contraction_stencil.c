@@ -5,7 +5,13 @@
 
 #include <stdlib.h>
 
-enum { SHARED_BYTES = 32 << 10, MOST_ROUNDS = 8, BLOCKS_PER_CORE = 16, EPILOGUE_REGISTERS = 48 };
+enum {
+    SHARED_BYTES = 32 << 10,
+    LINE_CHANNELS = 64,
+    MOST_ROUNDS = 8,
+    BLOCKS_PER_CORE = 16,
+    EPILOGUE_REGISTERS = 48
+};
 
 /* A term that the fixed operand lacks is skipped, so the sliding one needs no
  * guard against it. */
@@ -73,7 +79,9 @@ static void size_blocks(hf_schedule *s, int width, bool has_lanes) {
     hf_contraction *c = s->contraction;
     int64_t vectors = c->product.n / width, vector_bytes = (int64_t)width * hf_dtype_bytes(c->contract.type);
     int64_t terms = s->bundles[HF_BUNDLE_K].size * s->bundles[HF_BUNDLE_TAP].size;
-    int64_t most_lanes = has_lanes ? HF_STENCIL_CHANNELS / width : 1;
+    /* Equal shares of a larger number would start inside a cache line, and leave threads over. */
+    bool has_whole_lines = !c->stencil.divides_terms && c->product.n % LINE_CHANNELS == 0;
+    int64_t most_lanes = has_lanes ? (has_whole_lines ? LINE_CHANNELS : HF_STENCIL_CHANNELS) / width : 1;
     if (!c->stencil.divides_terms)
         most_lanes = hf_max(1, hf_min(most_lanes, SHARED_BYTES / vector_bytes / terms));
     int64_t tiles = hf_ceil_div(vectors, most_lanes), lanes = hf_ceil_div(vectors, tiles);
@@ -87,6 +95,8 @@ static void size_blocks(hf_schedule *s, int width, bool has_lanes) {
     int64_t rounds = columns * c->patches / slots / ((int64_t)s->chip->cores * BLOCKS_PER_CORE);
     c->patches_per_block = c->stencil.divides_terms ? 1 : slots * hf_min(1 + rounds, MOST_ROUNDS);
     s->blocks = columns * hf_ceil_div(c->patches, c->patches_per_block);
+    if (c->stencil.divides_terms)
+        s->least_resident_blocks = HF_DIVIDING_BLOCKS * HF_STENCIL_THREADS / s->threads;
     hf_set_tile(s, 1, (int)lanes * width, 1);
     hf_set_parameter(s, "SHARED_STEPS", c->stencil.divides_terms ? 0 : (int)s->bundles[HF_BUNDLE_K].size);
 }

@@ -116,7 +116,8 @@ typedef struct hf_schedule {
     HF_LIST(hf_parameter) parameters;
     int64_t blocks;
     int threads, shared_bytes, cluster;
-    bool is_persistent; /* any number of clusters can do all the work */
+    bool is_persistent;        /* any number of clusters can do all the work */
+    int least_resident_blocks; /* that NVIDIA's compiler must leave registers for; with 0 it guesses */
     hf_passes passes;
     struct hf_contraction *contraction;      /* NULL for the other templates */
     struct hf_attention_schedule *attention; /* likewise */

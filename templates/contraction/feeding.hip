@@ -44,12 +44,17 @@ struct Stage {
     Tile<Operand<1>, TILE_COLUMNS> b;
 };
 
+// Which of an operand's rows a row of its tile holds. Another order needs an operand that RUNS_ALONG_DEPTH.
+struct PlainOrder {
+    HF_INLINE static u32 source_of(u32 row) { return row; }
+};
+
 // Brings one operand's tiles to shared memory. What lies past the end of k becomes zero, unless a tile
 // IS_WHOLE. What lies past the end of the side repeats the last row, whose results are never stored.
 //
 // A thread takes patches of DEPTH vectors, from neighbouring places along k, and transposes each in its
 // registers. In a tile that is not turned, a patch is one vector.
-template <int INDEX> struct Feeder {
+template <int INDEX, class Order = PlainOrder> struct Feeder {
     typedef Operand<INDEX> Source;
     static constexpr bool RUNS_ALONG_DEPTH = Source::RUNS_ALONG_DEPTH,
                           IS_TURNED = TURNS_OPERANDS && !RUNS_ALONG_DEPTH;
@@ -90,7 +95,8 @@ template <int INDEX> struct Feeder {
     HF_INLINE void fetch(Buffers &stage, index_t first_k, int thread) {
         const index_t last_side = (INDEX ? args.n_size : args.m_size) - (RUNS_ALONG_DEPTH ? 1 : WIDTH);
         each_patch(thread, [&](int first, u32 side_in_tile, u32 k_in_tile) {
-            const index_t side = op::min((INDEX ? place.first_n : place.first_m) + side_in_tile, last_side);
+            const index_t side =
+                op::min((INDEX ? place.first_n : place.first_m) + Order::source_of(side_in_tile), last_side);
             HF_UNROLL
             for (int i = 0; i < DEPTH; i++) {
                 const index_t k = first_k + k_in_tile + i;

@@ -7,6 +7,19 @@ struct Place {
     index_t batch, first_m, first_n, first_k, end_k;
 };
 
+// An operand's anchor is the part of its offsets that many accesses share. Unless it is taken afresh,
+// NVIDIA's compiler saves registers by computing it again for each, divisions and all.
+template <class Anchor> HF_INLINE Anchor taken_afresh(Anchor anchor) {
+    if constexpr (sizeof anchor >= 4) {
+        auto words = bit_cast<Registers<u32, sizeof anchor / 4>>(anchor);
+        HF_UNROLL
+        for (u32 &word : words.at)
+            word = afresh(word);
+        anchor = bit_cast<Anchor>(words);
+    }
+    return anchor;
+}
+
 // Where the split of a batch starts along k, or the one after it.
 HF_INLINE index_t start_of_split(const Args &args, index_t batch, int later = 0) {
     if constexpr (!IS_SPLIT)

@@ -7,6 +7,7 @@
 #define HF_COPY_BYTES memcpy
 
 #define HF_CLUSTER
+#define HF_BOUNDS __launch_bounds__(THREADS)
 
 // From Hopper on, a kernel is launched before the one ahead of it in the stream has ended. It must call this
 // before it touches global memory.
@@ -17,8 +18,7 @@ HF_INLINE void await_earlier_kernels() {
 }
 
 #define HF_KERNEL(run)                                                                                       \
-    extern "C" __global__ void HF_CLUSTER __launch_bounds__(THREADS)                                         \
-        hipfuse_kernel(const __grid_constant__ Args args) {                                                  \
+    extern "C" __global__ void HF_CLUSTER HF_BOUNDS hipfuse_kernel(const __grid_constant__ Args args) {      \
         extern __shared__ __align__(128) char shared[];                                                      \
         const index_t block =                                                                                \
             sizeof(index_t) == 4 ? blockIdx.x : index_t(blockIdx.y) * GRID_WIDTH + blockIdx.x;               \

@@ -54,6 +54,12 @@ const numerics_case window_cases[] = {
     {"halo_of_floats", ALL_DIRECTIONS("f32[2,3,20,20] nhwc", "f32[40,3,5,5]", "f32[2,40,16,16] nhwc", "stride=[1,1]")},
     {"halo_i8", "x: i8[2,12,19,19] nhwc; w: i8[32,12,3,3] nhwc; y: i32[2,32,19,19] nhwc = "
      "convolution(x, w, compute=i32, " SAME_3X3 ")", "x: -128 ~ 127; w: -128 ~ 127"},
+    /* A window's odd line ends inside a word, whose other half is the next pixel's. */
+    {"halo_in_words", "x: f16[1,3,21,37] nhwc; w: f16[40,3,5,5] nhwc; b: f32[1,40,1,1]; r: f16[1,40,9,17] nhwc; "
+     "t: f32[1,40,9,17] virtual = convolution(x, w, stride=[2,2]); u: f32 virtual = add(t, b); "
+     "y: f16[1,40,9,17] nhwc = add(u, r)", "x: -1>1*15 nan 1>-1*450 inf -1>1*1864"},
+    {"halo_of_whole_words", "x: bf16[2,4,16,16] nhwc; w: bf16[128,4,3,3] nhwc; "
+     "y: f32[2,128,16,16] nhwc = convolution(x, w, " SAME_3X3 ")"},
     {"halo_with_a_prologue", "a: u8[2,3,20,24] nhwc; m: f32[1,3,1,1]; x: f16[2,3,20,24] virtual = sub(a, m); "
      "w: f16[32,3,3,3]; b: f32[1,32,1,1]; t: f32[2,32,20,24] virtual = convolution(x, w, " SAME_3X3 "); "
      "y: f32[2,32,20,24] nhwc = add(t, b)"},

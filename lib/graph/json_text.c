@@ -1,6 +1,5 @@
 #include "lib/graph/json_text.h"
 
-#include "lib/base/text.h"
 #include "lib/graph/json.h"
 
 #include <errno.h>
@@ -299,36 +298,25 @@ hf_status hf_json_parse(const char *text, size_t size, json_t **json) {
     return hf_json_load(text + start, size - start, 0, json);
 }
 
-typedef struct printout {
-    char *text;
-    size_t length, capacity;
-    bool has_failed; /* Jansson goes on after a piece of a key is refused */
-} printout;
+static int append_piece(const char *piece, size_t length, void *context) {
+    hf_text *text = context;
+    hf_text_append_bytes(text, piece, length);
+    return text->failed ? -1 : 0;
+}
 
-static int append_piece(const char *piece, size_t size, void *context) {
-    printout *p = context;
-    if (!p->has_failed && p->length + size >= p->capacity) {
-        p->capacity = 2 * (p->length + size) + 256;
-        char *grown = realloc(p->text, p->capacity);
-        p->has_failed = !grown;
-        p->text = grown ? grown : p->text;
-    }
-    if (p->has_failed)
-        return -1;
-    *(char *)mempcpy(p->text + p->length, piece, size) = '\0';
-    p->length += size;
-    return 0;
+void hf_json_append(hf_text *text, json_t *json, size_t flags) {
+    if (!json || json_dump_callback(json, append_piece, text, flags) != 0)
+        text->failed = true;
+    json_decref(json);
 }
 
 hf_status hf_json_dump(json_t *json, size_t flags, char **text) {
-    printout p = {0};
-    bool is_whole = json && json_dump_callback(json, append_piece, &p, flags) == 0 && !p.has_failed;
-    json_decref(json);
-    *text = is_whole ? p.text : NULL;
-    if (is_whole)
-        return HF_OK;
-    free(p.text);
-    return hf_out_of_memory();
+    hf_arena arena = {0};
+    hf_text printed = {.arena = &arena};
+    hf_json_append(&printed, json, flags);
+    *text = printed.failed ? NULL : strdup(printed.chars);
+    hf_arena_free(&arena);
+    return *text ? HF_OK : hf_out_of_memory();
 }
 
 hf_status hf_json_print(json_t *json, bool is_partial, char **text) {

@@ -4,6 +4,7 @@
 #define HF_GRAPH_JSON_TEXT_H
 
 #include "lib/base/status.h"
+#include "lib/base/text.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -13,7 +14,9 @@ hf_status hf_json_load(const char *text, size_t size, size_t flags, json_t **jso
 /* For a file's contents: skips a byte-order mark, and `size` may count a final NUL. */
 hf_status hf_json_parse(const char *text, size_t size, json_t **json);
 
-/* Takes the value, which is NULL if memory ran out. The caller frees the text. */
+/* These take the value, which is NULL if memory ran out. */
+void hf_json_append(hf_text *text, json_t *json, size_t flags);
+/* The caller frees the text. */
 hf_status hf_json_dump(json_t *json, size_t flags, char **text);
 /* The same, compactly. A value that `is_partial` also means that memory ran out. */
 hf_status hf_json_print(json_t *json, bool is_partial, char **text);

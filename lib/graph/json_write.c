@@ -1,6 +1,7 @@
 /* Writes a graph in exactly the layout that hipDNN's own reader demands. */
 #include "lib/graph/binary/binary.h"
 #include "lib/graph/json.h"
+#include "lib/graph/json_text.h"
 #include "lib/graph/json_value.h"
 #include "lib/graph/mode.h"
 
@@ -136,19 +137,11 @@ json_t *hf_json_from_graph(const hf_graph *graph) {
     return NULL;
 }
 
-static int append_piece(const char *piece, size_t length, void *context) {
-    hf_text *text = context;
-    hf_text_append_bytes(text, piece, length);
-    return text->failed ? -1 : 0;
-}
-
 /* Takes the object, and prints its members without the braces. */
 static void print_members(hf_text *text, const char *before, json_t *object, const char *after) {
     hf_text_append(text, before);
-    if (!object || json_dump_callback(object, append_piece, text, JSON_COMPACT | JSON_EMBED) != 0)
-        text->failed = true;
+    hf_json_append(text, object, JSON_COMPACT | JSON_EMBED);
     hf_text_append(text, after);
-    json_decref(object);
 }
 
 /* Prints one item at a time, since Jansson's tree of a whole graph is many times the size of its text. */

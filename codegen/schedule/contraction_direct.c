@@ -2,7 +2,13 @@
 #include "codegen/cost.h"
 #include "codegen/schedule/contraction.h"
 
-enum { GPU_THREADS = 256, HOST_TERMS_PER_BLOCK = 4096, WIDEST_GPU_VECTOR = 8 };
+enum {
+    GPU_THREADS = 256,
+    HOST_TERMS_PER_BLOCK = 4096,
+    WIDEST_GPU_VECTOR = 8,
+    MOST_TERMS_AT_ONCE = 16,
+    MOST_TERM_REGISTERS = 64
+};
 
 /* The vector suits the main operand. */
 int hf_direct_width(hf_schedule *s) {
@@ -23,6 +29,18 @@ void hf_share_vector(hf_schedule *s, int width) {
         s->vectors[HF_SCOPE_A + operand] = s->vectors[HF_SCOPE_BODY];
 }
 
+/* A GPU would otherwise wait for each term of a small window in turn, and divide to find it. */
+static int terms_at_once(const hf_schedule *s) {
+    const hf_contraction *c = s->contraction;
+    int64_t terms = s->bundles[HF_BUNDLE_K].size, registers = 0;
+    for (int operand = 0; operand < c->operand_count; operand++)
+        registers += hf_loaded_registers(s, HF_SCOPE_A + operand);
+    bool fits = terms <= MOST_TERMS_AT_ONCE && terms * registers <= MOST_TERM_REGISTERS;
+    return s->chip->vendor != HF_VENDOR_CPU && c->contract.splits == 1 && !hf_depth_of_tap(s) && fits
+               ? (int)terms
+               : 0;
+}
+
 bool hf_schedule_direct_loop(hf_schedule *s) {
     hf_contraction *c = s->contraction;
     if (!hf_is_direct(&c->contract))
@@ -36,6 +54,8 @@ bool hf_schedule_direct_loop(hf_schedule *s) {
     int rounds = is_host ? hf_power_of_two(HOST_TERMS_PER_BLOCK / c->product.k, 1, 64) : 1;
     s->threads = is_host ? 1 : (int)hf_max(s->chip->wave_size, hf_knob_or(s, HF_KNOB_THREADS, GPU_THREADS));
     s->blocks = hf_ceil_div(hf_set_tile(s, 1, width, 1), (int64_t)s->threads * rounds);
+    s->bundles[HF_BUNDLE_K].is_fixed = terms_at_once(s) > 0;
+    hf_set_parameter(s, "TERMS", terms_at_once(s));
     hf_set_parameter(s, "ROUNDS", rounds);
     hf_set_parameter(s, "OPERANDS", c->operand_count);
     hf_set_parameter(s, "NAMES_WINNERS", ir_has_opcode(s->region.program, IR_WINNER));

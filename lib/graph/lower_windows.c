@@ -269,13 +269,21 @@ static hf_number lowest_finite(hf_dtype type) {
     return hf_number_convert((hf_number){.real = has_sign ? lowest : 0}, HF_DOUBLE, type);
 }
 
+static bool has_empty_windows(const relation *r) {
+    bool has_one = false;
+    for (const hf_window_axis *along = r->window.axes; along < r->window.axes + r->window.rank; along++)
+        has_one |=
+            along->pre >= along->window || (along->output - 1) * along->stride - along->pre >= along->input;
+    return has_one;
+}
+
 static void pool_maximum(relation r, ir_value x) {
     hf_lowering *lowering = r.lowering;
     bool skips_padding = lowering->node->fields[HF_RESAMPLE_PADDING].integer == HIPDNN_PADDING_NEG_INF_PAD;
     r.nest->fold = skips_padding ? IR_FOLD_MAX : IR_FOLD_PADDED_MAX;
     ir_value maximum = ir_contract_nest(r.p, ir_at(r.p, x)->type, r.y_shape, r.nest, 1, &x),
              winner = ir_winner(r.p, maximum);
-    if (skips_padding && ir_guarded_tensors(r.nest)) {
+    if (skips_padding && has_empty_windows(&r)) {
         hf_dtype type = hf_node_tensor(lowering->graph, lowering->node, HF_RESAMPLE_Y)->type;
         ir_value lowest = ir_constant(r.p, type, lowest_finite(type));
         maximum = ir_select(r.p, ir_binary(r.p, IR_LESS, winner, ir_number(r.p, winner, 0)), lowest,

@@ -19,7 +19,7 @@ from accuracy import first_mismatch
 from classic import DATA_TYPES, Library
 from timing import Clock, CudaClock, HostClock
 
-MODES = {"RNN_RELU": 0, "RNN_TANH": 1, "LSTM": 2, "GRU": 3}
+LSTM_MODE = 2
 # Steps, batch, and the size of the input and the states.
 SIZES = {"cuda": [(100, 64, 1024), (100, 16, 256)], "cpu": [(32, 16, 256)]}
 NO_STATE = None, None
@@ -37,7 +37,7 @@ class Classic:
 
     def __init__(self, api: Library, module: torch.nn.RNNBase, x: Tensor, dy: Tensor) -> None:
         rnn, steps = api.create("RNNDescriptor"), len(x)
-        form = module.hidden_size, module.num_layers, None, 0, module.bidirectional, MODES[module.mode]
+        form = module.hidden_size, module.num_layers, None, 0, module.bidirectional, LSTM_MODE
         api.call("SetRNNDescriptor_v5", rnn, *form, DATA_TYPES[x.dtype])
         self.w = flattened(module, [weight.detach() for weight in module.parameters()])
         self.y, self.dx, self.dw = torch.empty_like(dy), torch.empty_like(x), torch.empty_like(self.w)

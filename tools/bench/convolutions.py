@@ -12,7 +12,7 @@ import norms
 from convolution_shapes import Layer
 from graph import Value
 from norms import EPSILON
-from workloads import Case, Random, Workload, aten
+from workloads import Case, Random, Workload, aten, has_cudnn
 
 
 @dataclass
@@ -145,7 +145,7 @@ def bias_relu(c: Convolution) -> Workload:
     return Workload(
         inputs=inputs,
         pytorch=lambda x, w, b: c.pytorch(x, w, b).relu(),
-        eager=cudnn if inputs[0].is_cuda else None,
+        eager=cudnn if has_cudnn(inputs[0]) else None,
         graph=lambda x, w, b: (c.graph(x, w) + b).apply("relu_fwd").store(float16),
     )
 

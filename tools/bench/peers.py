@@ -1,9 +1,9 @@
 """What hipfuse is timed against."""
 
-from enum import StrEnum
+from enum import Enum
 
 
-class Peer(StrEnum):
+class Peer(str, Enum):
     """In the order of the table's columns."""
 
     EAGER = "eager"
@@ -14,3 +14,6 @@ class Peer(StrEnum):
     CUDNN = "cuDNN"
     CUBLASLT = "cuBLASLt"
     OPENBLAS = "OpenBLAS"
+
+    def __str__(self) -> str:
+        return self.value

@@ -51,6 +51,11 @@ class Random:
         return torch.rand(length, **self.options) + 0.5
 
 
+def has_cudnn(tensor: Tensor) -> bool:
+    """PyTorch calls an AMD GPU "cuda" too."""
+    return tensor.is_cuda and not torch.version.hip
+
+
 def bias_gelu(random: Random, rows: int, columns: int) -> Workload:
     return Workload(
         inputs=[random.normal(rows, columns), random.normal(columns)],
@@ -204,7 +209,7 @@ def batchnorm_relu_backward(random: Random, *shape: int) -> Workload:
     )
     # At the ReLU's step, rounding decides whether a gradient passes, so no x is left there.
     x.add_(normalize(x, *parameters).abs() < 1e-4)
-    eager = cudnn if x.is_cuda else None
+    eager = cudnn if has_cudnn(x) else None
     return Workload([x, dy, *parameters], pytorch, graph, eager, reread_bytes=x.nbytes + dy.nbytes)
 
 

@@ -134,6 +134,10 @@ bool hf_tensor_is_bound(const hf_tensor *tensor) {
     return !tensor->has_value && (tensor->is_runtime_scalar || !tensor->is_virtual);
 }
 
+bool hf_tensor_is_output(const hf_tensor *tensor) {
+    return hf_tensor_is_bound(tensor) && tensor->producer >= 0;
+}
+
 bool hf_tensor_is_ragged(const hf_tensor *tensor) {
     return tensor->ragged.multiplier && !tensor->is_virtual && !hf_tensor_is_scalar(tensor);
 }

@@ -122,6 +122,7 @@ int64_t hf_tensor_least_bytes(const hf_tensor *tensor);
 bool hf_tensor_is_scalar(const hf_tensor *tensor);
 /* Whether execute needs a pointer for it: it is not virtual and has no baked value. */
 bool hf_tensor_is_bound(const hf_tensor *tensor);
+bool hf_tensor_is_output(const hf_tensor *tensor);
 /* A virtual tensor has no memory, and so no offsets into it. */
 bool hf_tensor_is_ragged(const hf_tensor *tensor);
 /* Not along a size of 1, nor between the batches of a ragged tensor. The stride of its rows always does, as

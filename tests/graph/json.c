@@ -37,16 +37,6 @@ static hf_graph *reload(const hf_graph *graph) {
     return copy;
 }
 
-/* Destroys the graph. */
-static hf_key take_key(hf_graph *graph) {
-    hf_graph *canonical;
-    hf_key key;
-    assert_ok(hf_graph_canonicalize(graph, &canonical, &key));
-    hf_graph_destroy(canonical);
-    hf_graph_destroy(graph);
-    return key;
-}
-
 #define GRAPH(tensors, node)                                                                                 \
     "{'io_data_type':'float','compute_data_type':'float','tensors':[" tensors "],'nodes':[{" node "}]}"
 #define X_AND_Y "{'uid':0,'dims':[4,8]},{'uid':1,'dims':[4,8]}"

@@ -9,15 +9,6 @@ static hf_uid matrix(hf_sketch *s, int64_t rows, int64_t columns) {
         s, (hf_tensor){.type = HF_HALF, .rank = 2, .dims = {rows, columns}, .strides = {columns, 1}});
 }
 
-static hf_key key_of(hf_graph *graph) {
-    hf_graph *canonical;
-    hf_key key;
-    assert_ok(hf_graph_canonicalize(graph, &canonical, &key));
-    hf_graph_destroy(canonical);
-    hf_graph_destroy(graph);
-    return key;
-}
-
 START_TEST(infers_the_results) {
     hf_sketch sketch = hf_sketch_begin(HF_FLOAT), *s = &sketch;
     hf_uid x = matrix(s, 4, 6), square = hf_sketch_matmul(s, x, hf_sketch_transpose(s, x, 0, 1));
@@ -33,7 +24,7 @@ START_TEST(infers_the_results) {
                       "f32[4,1] virtual = reduce_add(p);"
                       "h: f32 virtual = mul(0.5, r); b: f32[4,5] virtual = " CONCATENATE(
                           "q, h", "1") "; v: f32[2,10] virtual = " RESHAPE("b") "; y: f16 = identity(v)");
-    ck_assert(hf_key_equal(key_of(graph), key_of(expected)));
+    ck_assert(hf_key_equal(take_key(graph), take_key(expected)));
 }
 END_TEST
 

@@ -2,13 +2,12 @@
 #ifndef HF_TESTS_NUMERICS_RUNS_H
 #define HF_TESTS_NUMERICS_RUNS_H
 
+#include "tests/support/gpu.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/suite.h"
 #include "tools/harness/harness.h"
 
 #include <stdlib.h>
-
-static hf_device *gpu;
 
 typedef struct run {
     hf_device *device;
@@ -16,16 +15,6 @@ typedef struct run {
     hf_plan *plan;
     hf_harness *harness;
 } run;
-
-static inline void look_for_gpu(const char *tests_that_need_it) {
-    if (hf_device_open("hip", &gpu) != HF_OK && hf_device_open("cuda", &gpu) != HF_OK)
-        gpu = NULL;
-    /* A GPU's runtime does not survive a fork. */
-    if (gpu)
-        setenv("CK_FORK", "no", 1);
-    else
-        skip_by_name(tests_that_need_it, "there is no AMD or NVIDIA GPU", false);
-}
 
 /* `host_device` is "cpu" or a simulator, or NULL for the GPU. */
 static inline run start_on(const char *text, const char *host_device) {

@@ -3,6 +3,7 @@
 #include "lib/plan/plan.h"
 #include "lib/reference/reference.h"
 #include "tests/reference/values.h"
+#include "tests/support/gpu.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/suite.h"
 
@@ -11,7 +12,6 @@
 
 enum { MOST_TENSORS = 12, POISON = 0x7B };
 
-static hf_device *gpu;
 static bool is_cuda;
 
 /* A plan, with device memory for each bound tensor. */
@@ -244,15 +244,8 @@ START_TEST(a_large_batchnorm_is_right) {
 END_TEST
 
 Suite *test_suite(void) {
-    is_cuda = hf_device_open("hip", &gpu) != HF_OK;
-    if (is_cuda && hf_device_open("cuda", &gpu) != HF_OK)
-        gpu = NULL;
-    /* A GPU's runtime does not survive a fork. */
-    if (gpu)
-        setenv("CK_FORK", "no", 1);
-    else
-        skip_by_name("stream capture, and batchnorm of 2^31 elements", "there is no AMD or NVIDIA GPU",
-                     false);
+    look_for_gpu("stream capture, and batchnorm of 2^31 elements");
+    is_cuda = gpu && hf_device_target(gpu)->chip.vendor == HF_VENDOR_NVIDIA;
     Suite *suite = suite_create("gpu");
     TCase *tests = tcase_create("gpu");
     tcase_set_timeout(tests, 120);

@@ -6,6 +6,7 @@
 #include "lib/device/sim_banks.h"
 #include "tests/numerics/random_product.h"
 #include "tests/reference/values.h"
+#include "tests/support/gpu.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/suite.h"
 #include "tools/harness/harness.h"
@@ -77,8 +78,6 @@ static const struct product_case {
     {GFX942, 256, PRODUCT(264, 200, 72) "y: bf16 = relu_fwd(t); s: f32[1,200] = reduce_add(t)", NULL, "TILE_M = 128"},
     /* clang-format on */
 };
-
-static hf_device *gpu;
 
 static hf_device *open_device(int index) {
     hf_device *device = gpu;
@@ -234,10 +233,7 @@ static TCase *add_case(Suite *suite, const char *name) {
 
 Suite *test_suite(void) {
     Suite *suite = suite_create("matrix units");
-    if (hf_device_open("hip", &gpu) == HF_OK || hf_device_open("cuda", &gpu) == HF_OK)
-        setenv("CK_FORK", "no", 1); /* a GPU's runtime does not survive a fork */
-    else
-        skip_by_name("matrix units of a GPU", "there is no AMD or NVIDIA GPU", false);
+    look_for_gpu("matrix units of a GPU");
     for (int device = 0; device < HF_COUNT(devices) - !gpu; device++) {
         TCase *tests = add_case(suite, devices[device]);
         for (int row = 0; row < HF_COUNT(cases); row++)

@@ -33,10 +33,6 @@ void *poisoned(size_t bytes) {
     return memset(memory, POISON, bytes);
 }
 
-static bool is_output(const hf_tensor *tensor) {
-    return hf_tensor_is_bound(tensor) && tensor->producer >= 0;
-}
-
 sample sample_from_text(const char *text) {
     sample made = {.graph = graph_from_text("%s", text)};
     ck_assert_int_le(made.graph->tensors.count, MOST_TENSORS);
@@ -48,7 +44,7 @@ sample sample_from_text(const char *text) {
         if (!hf_tensor_is_bound(tensor))
             continue;
         made.pointers[i] = poisoned((size_t)hf_tensor_span_bytes(tensor));
-        if (!is_output(tensor))
+        if (!hf_tensor_is_output(tensor))
             hf_reference_fill(&readings, i, 1, made.pointers[i]);
     }
     hf_readings_free(&readings);
@@ -58,7 +54,7 @@ sample sample_from_text(const char *text) {
 void poison_outputs(const sample *made) {
     const hf_tensor *tensors = made->graph->tensors.items;
     for (int i = 0; i < made->graph->tensors.count; i++)
-        if (is_output(&tensors[i]))
+        if (hf_tensor_is_output(&tensors[i]))
             memset(made->pointers[i], POISON, (size_t)hf_tensor_span_bytes(&tensors[i]));
 }
 
@@ -67,7 +63,7 @@ void check_outputs(const sample *made) {
     hf_reference *reference;
     assert_ok(hf_reference_run(made->graph, made->pointers, &reference));
     for (int i = 0; i < made->graph->tensors.count; i++) {
-        if (!is_output(&tensors[i]))
+        if (!hf_tensor_is_output(&tensors[i]))
             continue;
         hf_comparison result = hf_reference_compare(reference, i, made->pointers[i]);
         ck_assert_msg(result.wrong == 0, "%s: %s", tensors[i].name, result.first_wrong);

@@ -425,3 +425,12 @@ int tensor_named(const hf_graph *graph, const char *name) {
     ck_assert_msg(index >= 0, "the graph has no tensor %s", name);
     return index;
 }
+
+hf_key take_key(hf_graph *graph) {
+    hf_graph *canonical;
+    hf_key key;
+    assert_ok(hf_graph_canonicalize(graph, &canonical, &key));
+    hf_graph_destroy(canonical);
+    hf_graph_destroy(graph);
+    return key;
+}

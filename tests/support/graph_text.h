@@ -50,4 +50,7 @@ hf_status try_graph_from_text(hf_graph **graph, const char *format, ...) HF_PRIN
 /* The index of the tensor with this name. Its absence fails the running test. */
 int tensor_named(const hf_graph *graph, const char *name);
 
+/* The canonical key. It destroys the graph. */
+hf_key take_key(hf_graph *graph);
+
 #endif

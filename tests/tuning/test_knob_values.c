@@ -1,6 +1,7 @@
 /* Every value of every knob that tuning sets gives the reference's results and the same workspace: on the GPU
  * if there is one, and on the simulator. CK_RUN_CASE=gpu picks one of the two. */
 #include "lib/plan/stored.h"
+#include "tests/support/gpu.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/suite.h"
 #include "tools/harness/harness.h"
@@ -36,8 +37,6 @@ typedef struct trial {
     pthread_t thread;
     char problem[1000];
 } trial;
-
-static hf_device *gpu;
 
 static hf_key launches_of(const trial *t) {
     hf_explanation made;
@@ -147,11 +146,8 @@ static void add_case(Suite *suite, const char *name, const TTest *test, int coun
 Suite *test_suite(void) {
     Suite *suite = suite_create("knob values");
     add_case(suite, "sim", on_the_simulator, HF_COUNT(graphs) - 1);
-    if (hf_device_open("hip", &gpu) == HF_OK || hf_device_open("cuda", &gpu) == HF_OK) {
-        setenv("CK_FORK", "no", 1); /* a GPU's runtime does not survive a fork */
+    look_for_gpu("knob values on a GPU");
+    if (gpu)
         add_case(suite, "gpu", on_the_gpu, HF_COUNT(graphs));
-    } else {
-        skip_by_name("knob values on a GPU", "there is no AMD or NVIDIA GPU", false);
-    }
     return suite;
 }

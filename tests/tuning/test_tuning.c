@@ -2,14 +2,13 @@
 #include "lib/base/log.h"
 #include "lib/plan/counters.h"
 #include "lib/plan/stopwatch.h"
+#include "tests/support/gpu.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/suite.h"
 #include "tools/harness/harness.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-static hf_device *gpu;
 
 static const struct {
     hf_samples challenger, holder;
@@ -145,12 +144,7 @@ START_TEST(attention_gets_full_lengths_and_safe_offsets) {
 }
 
 Suite *test_suite(void) {
-    if (hf_device_open("hip", &gpu) != HF_OK && hf_device_open("cuda", &gpu) != HF_OK)
-        gpu = NULL;
-    if (gpu)
-        setenv("CK_FORK", "no", 1); /* a GPU's runtime does not survive a fork */
-    else
-        skip_by_name("tuning on a GPU", "there is no AMD or NVIDIA GPU", false);
+    look_for_gpu("tuning on a GPU");
     Suite *suite = suite_create("tuning");
     TCase *tests = tcase_create("tuning");
     tcase_set_timeout(tests, 120);

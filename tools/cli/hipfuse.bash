@@ -55,7 +55,7 @@ _hipfuse() {
     --device) choices='auto hip cuda cpu' ;;
     --sort) choices='used created size target key compile registers' ;;
     --knob)
-        choices=$(echo hipfuse.{vector,chunks,threads,cluster,tile}= global.benchmarking=)
+        choices=$(echo hipfuse.{vector,chunks,threads,cluster,tile,tf32}= global.benchmarking=)
         compopt -o nospace 2>/dev/null
         ;;
     --shard) choices=auto ;;

@@ -23,10 +23,6 @@ typedef struct run_state {
     const char **names; /* for each bound tensor */
 } run_state;
 
-static bool is_output(const hf_tensor *tensor) {
-    return hf_tensor_is_bound(tensor) && tensor->producer >= 0;
-}
-
 static bool is_input(const run_state *s, int tensor) {
     return hf_harness_buffer(s->harness, tensor) && s->graph->tensors.items[tensor].producer < 0;
 }
@@ -79,7 +75,7 @@ static hf_status save_outputs(const run_state *s, const char *folder) {
     for (int i = 0; i < s->graph->tensors.count; i++) {
         const hf_tensor *tensor = &s->graph->tensors.items[i];
         char *path;
-        if (!is_output(tensor))
+        if (!hf_tensor_is_output(tensor))
             continue;
         if (asprintf(&path, "%s/%s.npy", folder, s->names[i]) < 0)
             return hf_out_of_memory();
@@ -98,7 +94,7 @@ static hf_status check_outputs(const run_state *s) {
     for (int i = 0; i < s->graph->tensors.count; i++) {
         const hf_tensor *tensor = &s->graph->tensors.items[i];
         hf_comparison result;
-        if (!is_output(tensor))
+        if (!hf_tensor_is_output(tensor))
             continue;
         HF_TRY(hf_harness_compare(s->harness, i, &result));
         printf("check %s: %s, max error %.3g, relative error %.3g", s->names[i],
@@ -167,7 +163,6 @@ static hf_status run_graph(run_state *s, const cli_arguments *arguments) {
     double plan_seconds;
     HF_TRY(cli_read_knobs(&arguments->options[KNOB], &s->options));
     HF_TRY(cli_load_graph(arguments->operands.items[0], &s->graph));
-    HF_TRY(hf_graph_check_support(s->graph));
     HF_TRY(cli_name_tensors(s->graph, &s->arena, &s->names));
     HF_TRY(hf_device_open(cli_value(arguments, DEVICE), &s->device));
     HF_TRY(hf_harness_create(s->device, s->graph, NULL, &s->harness));

@@ -8,7 +8,8 @@
 enum { GUARD_BYTES = 4096 };
 
 static bool borrows_pointer(const hf_harness *harness, int tensor) {
-    return harness->buffers[tensor].partner >= 0 && is_output(&harness->graph->tensors.items[tensor]);
+    return harness->buffers[tensor].partner >= 0 &&
+           hf_tensor_is_output(&harness->graph->tensors.items[tensor]);
 }
 
 /* The buffer whose device memory holds the tensor. */
@@ -60,7 +61,7 @@ static hf_status share_pointer(hf_harness *harness, hf_shared_pointer pair) {
     const hf_tensor *input = &harness->graph->tensors.items[pair.input];
     bool is_device_input = hf_tensor_is_bound(input) && input->producer < 0 && !input->is_runtime_scalar;
     bool are_free = harness->buffers[pair.output].partner < 0 && harness->buffers[pair.input].partner < 0;
-    if (!is_output(output) || !is_device_input || !are_free || !have_one_layout(output, input))
+    if (!hf_tensor_is_output(output) || !is_device_input || !are_free || !have_one_layout(output, input))
         return hf_fail(HF_BAD_PARAM,
                        "%s cannot share a pointer with %s: that takes one output and one input "
                        "of the same type and layout",
@@ -105,7 +106,7 @@ static hf_status create_buffer(hf_harness *harness, int index, const hf_harness_
     const hf_reading *use = harness->readings.first[index];
     bool has_padding = (!use || hf_attention_fields_of(use->node)) && hf_has_padding(graph, index);
     HF_TRY(name_failure(allocate_buffer(harness, index, options, has_padding), graph, index));
-    if (!is_output(&graph->tensors.items[index]))
+    if (!hf_tensor_is_output(&graph->tensors.items[index]))
         hf_reference_fill(&harness->readings, index, options->seed, harness->elements[index]);
     return HF_OK;
 }

@@ -36,10 +36,6 @@ struct hf_harness {
     hf_usage *usages; /* for each tensor, in that run */
 };
 
-static inline bool is_output(const hf_tensor *tensor) {
-    return hf_tensor_is_bound(tensor) && tensor->producer >= 0;
-}
-
 static inline size_t host_bytes(const hf_tensor *tensor) {
     hf_tensor padded = hf_padded_form(tensor);
     return (size_t)hf_tensor_span_bytes(&padded);

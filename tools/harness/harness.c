@@ -46,7 +46,7 @@ static hf_status stage(void *context) {
             const buffer *offsets = &harness->buffers[tensor->ragged.tensor];
             HF_TRY(hf_place_batches(&harness->arena, graph, i, offsets->image + offsets->start, &usages[i]));
         }
-        if (!is_output(tensor))
+        if (!hf_tensor_is_output(tensor))
             stage_input(&harness->buffers[i], &usages[i]);
     }
     return HF_OK;
@@ -58,7 +58,7 @@ static hf_status upload(hf_harness *harness, size_t workspace_bytes) {
     HF_TRY(hf_device_upload(harness->device, workspace->device, workspace->image, workspace->size, NULL));
     for (int i = 0; i < harness->graph->tensors.count; i++) {
         buffer *next = &harness->buffers[i];
-        if (is_output(&harness->graph->tensors.items[i]))
+        if (hf_tensor_is_output(&harness->graph->tensors.items[i]))
             memset(next->image, WRITE_POISON, next->size);
         if (next->device)
             HF_TRY(hf_device_upload(harness->device, next->device, next->image, next->size, NULL));
@@ -120,7 +120,7 @@ static hf_status download_tensor(hf_harness *harness, int index, uint8_t *seen) 
     const hf_tensor *tensors = harness->graph->tensors.items;
     const buffer *home = &harness->buffers[index];
     HF_TRY(hf_device_download(harness->device, seen, home->device, home->size, NULL));
-    int output = is_output(&tensors[index]) ? index : home->partner;
+    int output = hf_tensor_is_output(&tensors[index]) ? index : home->partner;
     if (output < 0)
         return expect_unchanged(home, seen, hf_tensor_label(&tensors[index]).chars, "the input");
     if (hf_is_laid_out_by_offsets(harness->graph, output)) {
@@ -170,7 +170,7 @@ hf_status hf_harness_run(hf_harness *harness, hf_plan *plan) {
 
 hf_status hf_harness_compare(hf_harness *harness, int tensor, hf_comparison *comparison) {
     const hf_tensor *output = &harness->graph->tensors.items[tensor];
-    if (!is_output(output))
+    if (!hf_tensor_is_output(output))
         return hf_fail(HF_BAD_PARAM, "%s is not an output", hf_tensor_label(output).chars);
     if (!harness->reference)
         HF_TRY(hf_reference_run(harness->graph, harness->elements, &harness->reference));
@@ -186,7 +186,7 @@ hf_status hf_harness_check(hf_harness *harness, hf_comparison *total) {
     const hf_tensor *tensors = harness->graph->tensors.items, *first_wrong = NULL;
     hf_comparison sum = {0};
     for (int i = 0; i < harness->graph->tensors.count; i++) {
-        if (!is_output(&tensors[i]))
+        if (!hf_tensor_is_output(&tensors[i]))
             continue;
         hf_comparison one;
         HF_TRY(hf_harness_compare(harness, i, &one));

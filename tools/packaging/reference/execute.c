@@ -17,10 +17,6 @@ typedef struct execution {
     hf_reference *reference;
 } execution;
 
-static bool is_output(const hf_tensor *tensor) {
-    return tensor->producer >= 0 && hf_tensor_is_bound(tensor);
-}
-
 static hf_status find_buffer(const execution *e, const hf_tensor *tensor, void **buffer) {
     if (hf_tensor_is_ragged(tensor))
         return hf_fail(HF_NOT_SUPPORTED, "%s is ragged; the reference takes padded tensors",
@@ -28,7 +24,7 @@ static hf_status find_buffer(const execution *e, const hf_tensor *tensor, void *
     for (size_t i = 0; i < e->count && hf_tensor_is_bound(tensor); i++)
         if (e->uids[i] == tensor->uid)
             *buffer = e->pointers[i];
-    if (is_output(tensor) && !*buffer)
+    if (hf_tensor_is_output(tensor) && !*buffer)
         return hf_fail(HF_BAD_PARAM, "the reference has no buffer for %s", hf_tensor_label(tensor).chars);
     return HF_OK;
 }
@@ -59,13 +55,13 @@ static hf_status interpret(void *context) {
     HF_TRY(hf_reference_run(e->graph, buffers, &e->reference));
     /* An expectation is a double, which does not hold every int64. */
     for (int i = 0; i < count; i++) {
-        if (!is_output(&tensors[i]) || tensors[i].type != HF_INT64)
+        if (!hf_tensor_is_output(&tensors[i]) || tensors[i].type != HF_INT64)
             continue;
         integers[i] = HF_NEW(&e->arena, int64_t, hf_tensor_elements(&tensors[i]));
         HF_TRY(hf_reference_integers(e->graph, buffers, i, integers[i]));
     }
     for (int i = 0; i < count; i++)
-        if (is_output(&tensors[i]))
+        if (hf_tensor_is_output(&tensors[i]))
             write_output(e, i, integers[i], buffers[i]);
     return HF_OK;
 }

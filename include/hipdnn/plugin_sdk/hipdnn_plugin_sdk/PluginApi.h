@@ -4,7 +4,7 @@
 
 #include "PluginApiDataTypes.h"
 
-/* The backend and the data SDK declare these under the same guard. */
+/* The backend declares these under the same guard. */
 #ifndef HIPDNN_CALLBACK_TYPES_DEFINED
 #define HIPDNN_CALLBACK_TYPES_DEFINED
 typedef enum {

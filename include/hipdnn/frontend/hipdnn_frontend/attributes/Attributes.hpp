@@ -3,8 +3,7 @@
  *
  *   INPUT(name, enumerator, attribute, use)   in `inputs`, with set_NAME and get_NAME
  *   OUTPUT(name, enumerator, attribute, use)  in `outputs`, likewise; in the order that Graph returns them
- *   PARAM(type, name, attribute, default)     a public field, with set_NAME and get_NAME
- *   FIELD(type, name, attribute, default)     a public field alone */
+ *   PARAM(type, name, attribute, default)     a public field, with set_NAME and get_NAME */
 #pragma once
 
 #include <hipdnn_frontend/detail/Shapes.hpp>
@@ -43,7 +42,6 @@ template <class Derived> class Attributes : public detail::Node {
     detail::TensorPtr get_##name() const { return slots.at(key); }
 #define HIPFUSE_FE_INPUT(name, key, ...) HIPFUSE_FE_SLOT(name, inputs, input_names::key)
 #define HIPFUSE_FE_OUTPUT(name, key, ...) HIPFUSE_FE_SLOT(name, outputs, output_names::key)
-#define HIPFUSE_FE_FIELD(cpp, name, attribute, initial) cpp name = initial;
 #define HIPFUSE_FE_PARAM(cpp, name, attribute, initial) \
     cpp name = initial; \
     auto &set_##name(const detail::Unwrapped<cpp>::type &value) { name = value; return *this; } \
@@ -53,20 +51,20 @@ template <class Derived> class Attributes : public detail::Node {
     rows.add(HIPDNN_ATTR_##attribute, #key, detail::Direction::IN, detail::Use::use, inputs[input_names::key]);
 #define HIPFUSE_FE_OUTPUT_ROW(name, key, attribute, use) \
     rows.add(HIPDNN_ATTR_##attribute, #key, detail::Direction::OUT, detail::Use::use, outputs[output_names::key]);
-#define HIPFUSE_FE_FIELD_ROW(cpp, name, attribute, initial) rows.add(HIPDNN_ATTR_##attribute, #name, name);
+#define HIPFUSE_FE_PARAM_ROW(cpp, name, attribute, initial) rows.add(HIPDNN_ATTR_##attribute, #name, name);
 
 #define HIPFUSE_FE_OPERATION(ROWS, descriptor, computeType) \
-    enum class input_names { ROWS(HIPFUSE_FE_KEY, HIPFUSE_FE_SKIP, HIPFUSE_FE_SKIP, HIPFUSE_FE_SKIP) }; \
-    enum class output_names { ROWS(HIPFUSE_FE_SKIP, HIPFUSE_FE_KEY, HIPFUSE_FE_SKIP, HIPFUSE_FE_SKIP) }; \
+    enum class input_names { ROWS(HIPFUSE_FE_KEY, HIPFUSE_FE_SKIP, HIPFUSE_FE_SKIP) }; \
+    enum class output_names { ROWS(HIPFUSE_FE_SKIP, HIPFUSE_FE_KEY, HIPFUSE_FE_SKIP) }; \
     using InputNames = input_names; \
     using OutputNames = output_names; \
-    detail::TensorSlots<input_names, ROWS(HIPFUSE_FE_COUNT, HIPFUSE_FE_SKIP, HIPFUSE_FE_SKIP, HIPFUSE_FE_SKIP)> inputs; \
-    detail::TensorSlots<output_names, ROWS(HIPFUSE_FE_SKIP, HIPFUSE_FE_COUNT, HIPFUSE_FE_SKIP, HIPFUSE_FE_SKIP)> outputs; \
-    ROWS(HIPFUSE_FE_INPUT, HIPFUSE_FE_OUTPUT, HIPFUSE_FE_PARAM, HIPFUSE_FE_FIELD) \
+    detail::TensorSlots<input_names, ROWS(HIPFUSE_FE_COUNT, HIPFUSE_FE_SKIP, HIPFUSE_FE_SKIP)> inputs; \
+    detail::TensorSlots<output_names, ROWS(HIPFUSE_FE_SKIP, HIPFUSE_FE_COUNT, HIPFUSE_FE_SKIP)> outputs; \
+    ROWS(HIPFUSE_FE_INPUT, HIPFUSE_FE_OUTPUT, HIPFUSE_FE_PARAM) \
   private: \
     detail::Table table() override { \
         detail::Table rows{HIPDNN_BACKEND_OPERATION_##descriptor, HIPDNN_ATTR_##computeType, {}, {}}; \
-        ROWS(HIPFUSE_FE_INPUT_ROW, HIPFUSE_FE_OUTPUT_ROW, HIPFUSE_FE_FIELD_ROW, HIPFUSE_FE_FIELD_ROW) \
+        ROWS(HIPFUSE_FE_INPUT_ROW, HIPFUSE_FE_OUTPUT_ROW, HIPFUSE_FE_PARAM_ROW) \
         return rows; \
     } \
   public:

@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/Attributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(x, X, OPERATION_BATCHNORM_X_EXT, REQUIRED) \
     INPUT(scale, SCALE, OPERATION_BATCHNORM_SCALE_EXT, REQUIRED) \
     INPUT(bias, BIAS, OPERATION_BATCHNORM_BIAS_EXT, REQUIRED) \

@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/ConvolutionAttributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(dy, DY, OPERATION_CONVOLUTION_BWD_DATA_DY, REQUIRED) \
     INPUT(w, W, OPERATION_CONVOLUTION_BWD_DATA_W, REQUIRED) \
     OUTPUT(dx, DX, OPERATION_CONVOLUTION_BWD_DATA_DX, REQUIRED) \

@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/ConvolutionAttributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(x, X, OPERATION_CONVOLUTION_FORWARD_X, REQUIRED) \
     INPUT(w, W, OPERATION_CONVOLUTION_FORWARD_W, REQUIRED) \
     OUTPUT(y, Y, OPERATION_CONVOLUTION_FORWARD_Y, REQUIRED) \

@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/ConvolutionAttributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(x, X, OPERATION_CONVOLUTION_BWD_FILTER_X, REQUIRED) \
     INPUT(dy, DY, OPERATION_CONVOLUTION_BWD_FILTER_DY, REQUIRED) \
     OUTPUT(dw, DW, OPERATION_CONVOLUTION_BWD_FILTER_DW, REQUIRED) \

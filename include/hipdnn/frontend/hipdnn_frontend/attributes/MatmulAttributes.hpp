@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/Attributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(a, A, OPERATION_MATMUL_ADESC, REQUIRED) \
     INPUT(b, B, OPERATION_MATMUL_BDESC, REQUIRED) \
     OUTPUT(c, C, OPERATION_MATMUL_CDESC, REQUIRED)

@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/Attributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(input_0, IN_0, OPERATION_POINTWISE_IN_0_EXT, REQUIRED) \
     INPUT(input_1, IN_1, OPERATION_POINTWISE_IN_1_EXT, NULLABLE) \
     INPUT(input_2, IN_2, OPERATION_POINTWISE_IN_2_EXT, NULLABLE) \

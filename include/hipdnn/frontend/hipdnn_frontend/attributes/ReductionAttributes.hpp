@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/Attributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(x, X, OPERATION_REDUCTION_XDESC, REQUIRED) \
     OUTPUT(y, Y, OPERATION_REDUCTION_YDESC, REQUIRED) \
     PARAM(std::optional<ReductionMode>, mode, REDUCTION_OPERATOR, {}) \

@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/ResampleAttributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(dy, DY, OPERATION_RESAMPLE_BWD_DYDESC, REQUIRED) \
     INPUT(index, INDEX, OPERATION_RESAMPLE_BWD_IDXDESC, NULLABLE) \
     OUTPUT(dx, DX, OPERATION_RESAMPLE_BWD_DXDESC, REQUIRED) \

@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/ResampleAttributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(x, X, OPERATION_RESAMPLE_FWD_XDESC, REQUIRED) \
     OUTPUT(y, Y, OPERATION_RESAMPLE_FWD_YDESC, REQUIRED) \
     OUTPUT(index, INDEX, OPERATION_RESAMPLE_FWD_IDXDESC, NULLABLE) \

@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/AttentionAttributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(q, Q, OPERATION_SDPA_FWD_QDESC, REQUIRED) \
     INPUT(k, K, OPERATION_SDPA_FWD_KDESC, REQUIRED) \
     INPUT(v, V, OPERATION_SDPA_FWD_VDESC, REQUIRED) \

@@ -4,7 +4,7 @@
 #include <hipdnn_frontend/attributes/AttentionAttributes.hpp>
 
 /* clang-format off */
-#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM, FIELD) \
+#define HIPFUSE_FE_ROWS(INPUT, OUTPUT, PARAM) \
     INPUT(q, Q, OPERATION_SDPA_BWD_Q_EXT, REQUIRED) \
     INPUT(k, K, OPERATION_SDPA_BWD_K_EXT, REQUIRED) \
     INPUT(v, V, OPERATION_SDPA_BWD_V_EXT, REQUIRED) \

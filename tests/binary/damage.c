@@ -35,7 +35,6 @@ static bool loads_as_plan(bytes data, bytes *again) {
     hf_status status = hf_stored_plan_from_binary(data.data, data.size, &plan);
     if (blames_data(status, hf_error_message()))
         return false;
-    plan.core_target = 0; /* the checksum leaves out this hint */
     assert_ok(hf_stored_plan_to_binary(&plan, &again->data, &again->size));
     hf_graph_destroy(plan.graph);
     return true;

@@ -27,7 +27,8 @@ typedef struct blob {
 static hf_key checksum_of(const hf_payload *payload) {
     hf_key parts[] = {hf_key_of(payload->graph, payload->graph_size),
                       hf_key_of(payload->config, payload->config_size),
-                      hf_key_of(&payload->workspace_bytes, sizeof payload->workspace_bytes)};
+                      hf_key_of(&payload->workspace_bytes, sizeof payload->workspace_bytes),
+                      hf_key_of(&payload->core_target, sizeof payload->core_target)};
     return hf_key_of(parts, sizeof parts);
 }
 

@@ -6,7 +6,7 @@ graph_sources = files(
   'formula.c',
   'functions.c',
   'gather.c',
-      'graph.c',
+  'graph.c',
   'json_plan.c',
   'json_read.c',
   'json_text.c',
@@ -32,6 +32,8 @@ graph_sources = files(
   'window.c',
   'window_shapes.c',
 )
+graph_headers = files('attention.h', 'formula.h', 'graph.h', 'lower.h', 'mode.h', 'operation.h', 'rng.h')
+graph_headers += files('statistics.h', 'window.h')
 vary_sources = files('attention_ties.c', 'custom_ties.c', 'ties.c', 'vary.c')
 subdir('binary')
 graph_deps = [codegen_dep, jansson]

@@ -1,6 +1,6 @@
 /* An explanation as users read it. */
 #include "lib/graph/json_text.h"
-#include "lib/plan/plan.h"
+#include "lib/plan/plan_state.h"
 
 int hf_patched_tensor(const hf_blueprint *blueprint, int launch, int patch, bool writes) {
     const hf_patch *patches = blueprint->launches[launch].patches, *wanted = &patches[patch];
@@ -45,8 +45,9 @@ hf_status hf_explanation_to_json(const hf_explanation *e, const hf_target *targe
     json_t *kernels = json_array();
     for (int i = 0; i < e->blueprint.launch_count; i++)
         kernels = appended(kernels, launch_to_json(e, i));
+    int64_t workspace_bytes = e->blueprint.workspace_bytes + hf_workspace_reserve(e->graph);
     json_t *root = json_pack("{s:s, s:s, s:i, s:I, s:o}", "target", target->name, "graph_key",
                              hf_key_to_hex(e->graph_key).chars, "nodes", e->graph->nodes.count,
-                             "workspace_bytes", (json_int_t)e->blueprint.workspace_bytes, "kernels", kernels);
+                             "workspace_bytes", (json_int_t)workspace_bytes, "kernels", kernels);
     return hf_json_dump(root, JSON_INDENT(2), json);
 }

@@ -20,7 +20,8 @@ plan_sources = files(
 # All that decides what a graph's blueprint is. A change to any of it gives plans new keys.
 generator_inputs = template_files + codegen_sources + graph_sources + plan_sources
 generator_inputs += files('../../codegen/ir/opcodes.def', '../../codegen/knobs.def', '../base/dtype.c')
-generator_inputs += files('../graph/extensions.def', '../graph/operations.def')
+generator_inputs += files('../graph/extensions.def', '../graph/operations.def', '../base/dtype.h')
+generator_inputs += files('options.h', 'pipeline.h', 'plan_state.h', 'resize.h') + graph_headers
 generator_hash = custom_target(
   input: generator_inputs,
   output: 'generator.c',

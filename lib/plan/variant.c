@@ -3,6 +3,7 @@
 #include "lib/plan/variant.h"
 
 #include "lib/base/log.h"
+#include "lib/base/switch.h"
 #include "lib/plan/counters.h"
 #include "lib/plan/recipe.h"
 #include "lib/plan/stored.h"
@@ -106,8 +107,7 @@ static bool load_cached_plan(builder *b) {
 }
 
 bool hf_may_compile(void) {
-    const char *setting = getenv("HIPFUSE_NO_COMPILE");
-    return !setting || !*setting || strcmp(setting, "0") == 0;
+    return !hf_switch("HIPFUSE_NO_COMPILE", false);
 }
 
 /* What did compile is kept even if another kernel did not. */

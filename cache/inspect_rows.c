@@ -129,7 +129,8 @@ void hf_record_cursor_close(hf_record_cursor *cursor) {
     sqlite3_finalize(cursor->links);
 }
 
-void hf_walk_note_structure(hf_walk *walk) {
+/* Reports it once. */
+static void note_structure(hf_walk *walk) {
     if (!walk->has_broken_structure)
         HF_PUSH(&walk->report->arena, walk->report->flaws, (hf_flaw){.kind = HF_FLAW_STRUCTURE});
     walk->has_broken_structure = true;
@@ -139,7 +140,7 @@ hf_status hf_walk_query(hf_walk *walk, hf_store_work *work, void *context) {
     hf_status status = hf_file_query(walk->file, work, context);
     if (status == HF_OK || !hf_store_is_damaged(walk->file->store))
         return status;
-    hf_walk_note_structure(walk);
+    note_structure(walk);
     return HF_OK;
 }
 
@@ -184,7 +185,7 @@ hf_status hf_walk_names(hf_walk *walk, hf_entry_kind kind, const hf_entry_filter
     listing list = {kind, filter, &walk->report->arena, names, false};
     HF_TRY(hf_walk_query(walk, list_names, &list));
     if (list.has_bad_key)
-        hf_walk_note_structure(walk);
+        note_structure(walk);
     if (names->count)
         qsort(names->items, (size_t)names->count, sizeof *names->items, compare_numbers);
     int distinct = 0;

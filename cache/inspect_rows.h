@@ -77,8 +77,6 @@ typedef struct hf_walk {
     bool has_broken_structure;
 } hf_walk;
 
-/* Reports it once. */
-void hf_walk_note_structure(hf_walk *walk);
 /* A query for which a damaged file is a flaw, and no failure. What `work` has gathered by then counts. */
 hf_status hf_walk_query(hf_walk *walk, hf_store_work *work, void *context);
 

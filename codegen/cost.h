@@ -7,6 +7,8 @@
 
 #include <stdint.h>
 
+enum { HF_GPU_LINE_BYTES = 128 }; /* of its caches */
+
 /* What one arithmetic instruction on one element costs, given that it mostly overlaps with memory traffic. */
 #define HF_BYTES_PER_INSTRUCTION 0.05
 

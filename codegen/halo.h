@@ -6,7 +6,12 @@
 
 #include "codegen/stencil.h"
 
-enum { HF_HALO_WAVES = 4, HF_HALO_ROWS = 192, HF_HALO_COLUMNS = 64 /* the most results in a tile */ };
+enum {
+    HF_HALO_BLOCKS_PER_CORE = 6,
+    HF_HALO_WAVES = 4,
+    HF_HALO_ROWS = 192,
+    HF_HALO_COLUMNS = 64 /* the most results in a tile */
+};
 
 typedef struct hf_halo {
     int image;        /* the operand */

@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-enum { STEP_BYTES = 128, COLUMN_GRAIN = 32, MOST_RESULTS = 128 * 256, MOST_TEAM_RESULTS = 128 * 192 };
+enum { COLUMN_GRAIN = 32, MOST_RESULTS = 128 * 256, MOST_TEAM_RESULTS = 128 * 192 };
 
 bool hf_needs_second_slab(hf_product product, hf_tile_rules rules) {
     enum { FEW_INSTRUCTIONS = 8, FEW_STEPS = 8 };
     return rules.epilogue_instructions > FEW_INSTRUCTIONS ||
-           product.k * hf_dtype_bytes(product.type) <= (int64_t)FEW_STEPS * STEP_BYTES;
+           product.k * hf_dtype_bytes(product.type) <= (int64_t)FEW_STEPS * HF_STEP_BYTES;
 }
 
 bool hf_is_largest_of_team(hf_product product, hf_wgmma_tile tile) {
@@ -25,13 +25,13 @@ bool hf_has_few_columns(hf_product product, hf_wgmma_tile tile) {
  * Hopper chip are a multiple of six. */
 static void keep_operand(const hf_chip *chip, hf_product product, hf_tile_rules rules, hf_wgmma_tile *tile) {
     enum { MOST_BYTES = 128 << 10, MOST_TILES = 3, LEAST_ROUNDS = 2 };
-    int64_t steps = hf_ceil_div(product.k * hf_dtype_bytes(product.type), STEP_BYTES);
+    int64_t steps = hf_ceil_div(product.k * hf_dtype_bytes(product.type), HF_STEP_BYTES);
     int64_t down = hf_ceil_div(product.m, tile->m), across = hf_ceil_div(product.n, tile->n);
     bool is_a = product.m < product.n;
     int side = is_a ? tile->m : tile->n * product.accumulators;
     double sharers = (double)down * (double)across * (is_a ? (double)product.batches : 1);
     if (rules.may_keep[!is_a] && tile->cluster_m * tile->cluster_n == 1 &&
-        (is_a ? down : across) <= MOST_TILES && steps * STEP_BYTES <= MOST_BYTES / side &&
+        (is_a ? down : across) <= MOST_TILES && steps * HF_STEP_BYTES <= MOST_BYTES / side &&
         sharers >= LEAST_ROUNDS * chip->cores) {
         tile->kept_steps = (int)steps;
         tile->keeps_a = is_a;
@@ -67,17 +67,17 @@ static double step_time(hf_product product, hf_tile_rules rules, hf_wgmma_tile t
     double columns = tile.n * product.accumulators, rows = fmin(tile.m, (double)product.m);
     double multiplying = arithmetic * tile.m * fmax(columns, 64) / MOST_RESULTS;
     bool streams_a = !tile.keeps_a, streams_b = !tile.kept_steps || tile.keeps_a;
-    double receiving = (streams_a * tile.m + streams_b * columns) * STEP_BYTES / core_bytes;
+    double receiving = (streams_a * tile.m + streams_b * columns) * HF_STEP_BYTES / core_bytes;
     /* Most of a team's tiles are small for what they load. The tall ones keep up if few lie side by side or
      * the steps are few, and the flat one with a fifth stage, which a second slab leaves no room for. */
-    bool is_short = product.k * hf_dtype_bytes(product.type) <= (int64_t)SHORT_STEPS * STEP_BYTES;
+    bool is_short = product.k * hf_dtype_bytes(product.type) <= (int64_t)SHORT_STEPS * HF_STEP_BYTES;
     if (tile.teams > 1 && tile.m > 64)
         multiplying *=
             is_short || hf_is_largest_of_team(product, tile) || hf_has_few_columns(product, tile) ? 1 : 1.08;
     else if (tile.teams > 1 && !tile.kept_steps && hf_needs_second_slab(product, rules))
         multiplying *= 1.07;
     double contention = (streams_a * rows / tile.cluster_n + streams_b * columns / tile.cluster_m) *
-                        STEP_BYTES * busy_share / cache_bytes;
+                        HF_STEP_BYTES * busy_share / cache_bytes;
     return fmax(fmax(multiplying, receiving), latency) + overhead + contention;
 }
 
@@ -106,7 +106,7 @@ static double predict(const hf_chip *chip, hf_product product, hf_tile_rules rul
     /* A cluster lies within one of the chip's groups of cores, whose sizes are even. */
     int at_once = (chip->cores - (cluster > 2 ? 4 * (cluster - 1) : 0)) / cluster;
     double rounds = ceil(tiles / at_once);
-    double loop = (double)hf_ceil_div(product.k * hf_dtype_bytes(product.type), STEP_BYTES) *
+    double loop = (double)hf_ceil_div(product.k * hf_dtype_bytes(product.type), HF_STEP_BYTES) *
                   step_time(product, rules, tile, fmin(tiles, at_once) * cluster / chip->cores);
     double alone = loop + epilogue_time(product, rules, tile);
     double each_further = tile.teams > 1 ? fmax(loop, alone / 2) : alone;

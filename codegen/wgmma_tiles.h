@@ -5,6 +5,8 @@
 
 #include "codegen/product.h"
 
+enum { HF_STEP_BYTES = 128 }; /* of each operand's row in a stage; also the widest swizzle */
+
 /* What an epilogue, a layout or a knob demands of a tile. 0 demands nothing. */
 typedef struct hf_tile_rules {
     int m, n;

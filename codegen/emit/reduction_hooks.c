@@ -255,10 +255,10 @@ static void print_crossing_hooks(emitter *e, const char *place) {
 
 static void print_row_hooks(emitter *e) {
     const hf_domain *domain = &e->schedule->region.domain;
-    const hf_access *anchor = e->schedule->vectors[HF_SCOPE_BODY].anchor;
+    const hf_access *leader = e->schedule->vectors[HF_SCOPE_BODY].leader;
     hf_text_append(&e->hooks,
                    "HF_INLINE index_t row_start(const Args &args, index_t kept, index_t reduced = 0) {\n");
-    const char *start = anchor ? emit_offset(e, anchor) : "0";
+    const char *start = leader ? emit_offset(e, leader) : "0";
     hf_text_printf(&e->hooks,
                    "    return %s;\n}\n\nHF_INLINE index_t row_length(const Args &args, index_t kept) {\n",
                    start);

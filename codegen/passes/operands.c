@@ -15,7 +15,6 @@ enum {
     STENCIL_READS = 3, /* patches overlap */
     GATHER_BYTES = 3,  /* what it costs to locate and load one element under a window */
     SMALL_ELEMENTS = 1 << 16,
-    CACHE_LINE_BYTES = 128,
 };
 
 /* Where a new group would load the value from, or NULL. */
@@ -150,9 +149,9 @@ static int row_alignment(const fusion *f, const ir_instruction *contract, const 
                          int inner_axis) {
     int64_t length = input->shape.dims[inner_axis], row_bytes = length * hf_dtype_bytes(input->type);
     if (row_bytes >= HF_WIDEST_ACCESS_BYTES)
-        return row_bytes < 4L * CACHE_LINE_BYTES || row_bytes % HF_WIDEST_ACCESS_BYTES == 0
+        return row_bytes < 4L * HF_GPU_LINE_BYTES || row_bytes % HF_WIDEST_ACCESS_BYTES == 0
                    ? HF_WIDEST_ACCESS_BYTES
-                   : CACHE_LINE_BYTES;
+                   : HF_GPU_LINE_BYTES;
     if (!contract->nest || hf_is_direct(contract) || length == 1 || f->chip->vendor == HF_VENDOR_CPU)
         return 1;
     return ir_elements(input->shape) <= SMALL_ELEMENTS

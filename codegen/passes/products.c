@@ -125,9 +125,10 @@ static bool has_empty_split(hf_product whole, int splits) {
 
 /* As many as fill the chip, for blocks that each have the sums of whole windows. */
 static int choose_halo_splits(const hf_chip *chip, const hf_halo *halo, hf_product whole) {
-    enum { BLOCKS_PER_CORE = 6, LEAST_PATCHES = 4 };
+    enum { LEAST_PATCHES = 4 };
     int64_t tiles = hf_ceil_div(whole.m, HF_HALO_ROWS) * hf_ceil_div(whole.n, HF_HALO_COLUMNS);
-    int64_t most = hf_min((int64_t)chip->cores * BLOCKS_PER_CORE / tiles, halo->patches / LEAST_PATCHES);
+    int64_t most =
+        hf_min((int64_t)chip->cores * HF_HALO_BLOCKS_PER_CORE / tiles, halo->patches / LEAST_PATCHES);
     int splits = halo->sums_pixels ? (int)hf_max(1, most) : 1;
     while (has_empty_split(whole, splits)) /* another loop may take the product after all */
         splits--;

@@ -9,7 +9,6 @@
 #include <math.h>
 
 enum {
-    CACHE_LINE_BYTES = 128,
     BLOCKS_PER_CORE = 4,
     /* A block of a split column reduction covers this much of a row. */
     STRIP_BYTES = 512,
@@ -26,9 +25,9 @@ static double unsplit_efficiency(const hf_chip *chip, int64_t results, int eleme
         return fmin(1, (double)results * chip->most_cluster / chip->cores);
     /* Narrower strips of columns make more blocks, but use less of each cache line. */
     double best = 0;
-    for (int strip = 16; strip <= CACHE_LINE_BYTES; strip *= 2) {
+    for (int strip = 16; strip <= HF_GPU_LINE_BYTES; strip *= 2) {
         double blocks = (double)hf_ceil_div(results * element_bytes, strip);
-        best = fmax(best, fmin((double)strip / CACHE_LINE_BYTES, blocks / chip->cores));
+        best = fmax(best, fmin((double)strip / HF_GPU_LINE_BYTES, blocks / chip->cores));
     }
     return best;
 }

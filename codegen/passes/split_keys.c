@@ -23,9 +23,10 @@ static bool is_copied(const ir_program *p, const ir_instruction *attend, ir_role
     if (rows->opcode != IR_LOAD || roles.of[pages] != IR_NONE)
         return false;
     const ir_buffer *buffer = ir_buffer_at(p, rows->subject);
+    bool is_turned = role == IR_K && attend->attention->has_keys_as_columns;
     return buffer->type == attend->attention->element && hf_dtype_bytes(buffer->type) == 2 &&
-           !buffer->offset_multiplier && buffer->strides[IR_COLUMN_AXIS] == 1 &&
-           buffer->strides[IR_ROW_AXIS] % 8 == 0;
+           !buffer->offset_multiplier && buffer->strides[is_turned ? IR_ROW_AXIS : IR_COLUMN_AXIS] == 1 &&
+           buffer->strides[is_turned ? IR_COLUMN_AXIS : IR_ROW_AXIS] % 8 == 0;
 }
 
 /* The fewest that leave hardly a core idle in the last round of tiles, or else `most`. */

@@ -91,7 +91,7 @@ static int column_shared_bytes(const hf_schedule *s, int column_lanes, int row_l
 
 /* Divides a row's lanes into the blocks of a cluster, or gathers several short rows into a block. */
 static hf_arrangement form_blocks(const hf_schedule *s, int lanes, int block, int most_cluster) {
-    block = (int)hf_max(s->chip->wave_size, hf_knob_or(s, HF_KNOB_THREADS, block));
+    block = hf_block_threads(s, block);
     int cluster =
         (int)hf_max(lanes / MOST_THREADS,
                     hf_min(most_cluster, hf_knob_or(s, HF_KNOB_CLUSTER,
@@ -166,7 +166,7 @@ hf_arrangement hf_arrange_rows(hf_schedule *s) {
 
 hf_arrangement hf_arrange_columns(hf_schedule *s) {
     hf_vector *vector = &s->vectors[HF_SCOPE_BODY];
-    int block = (int)hf_max(s->chip->wave_size, hf_knob_or(s, HF_KNOB_THREADS, COLUMN_THREADS));
+    int block = hf_block_threads(s, COLUMN_THREADS);
     int least_width = hf_has_packed_access(s) ? 4 : 1;
     /* An AMD lane may have more registers, which are better spent on keeping the accesses wide. */
     int state_limit = s->chip->vendor == HF_VENDOR_AMD ? 2 * STATE_REGISTERS : STATE_REGISTERS;

@@ -14,7 +14,7 @@ enum {
     MOST_STAGES = 4,
     /* A lone team is bound by memory, which is slower with more than this under way to each core. */
     LONE_TEAM_BYTES = 128 << 10,
-    SPARE_REGISTERS = 32, /* beyond a crew's budget, where the scores need no arithmetic */
+    SPARE_REGISTERS = 32, /* beyond a crew's budget, for totals that are read early */
     BARRIER_BYTES = 16,   /* of a stage */
 };
 
@@ -112,7 +112,8 @@ static bool design_for_teams(const hf_schedule *s, int teams, design *d) {
     design more = *d;
     more.own_stages = 2;
     int step_bytes = d->tiling.step * (a->sizes[0] + a->sizes[1]) * hf_dtype_bytes(a->element);
-    int most = teams > 1 ? MOST_STAGES : (int)hf_min(MOST_STAGES, LONE_TEAM_BYTES / step_bytes);
+    int most =
+        teams > 1 ? MOST_STAGES : (int)hf_min(MOST_STAGES, hf_max(d->stages, LONE_TEAM_BYTES / step_bytes));
     for (; more.stages <= most && shared_bytes(a, more) <= s->chip->shared_bytes; more.stages++)
         *d = more;
     return true;

@@ -73,7 +73,7 @@ typedef struct hf_patch_shape {
     hf_patch_side sides[HF_SLIDES];
 } hf_patch_shape;
 
-/* These return false, and change nothing, if the loop cannot run the contraction. */
+/* These return false if the loop cannot run the contraction. */
 bool hf_schedule_cpu_loop(hf_schedule *s);
 bool hf_schedule_stencil_loop(hf_schedule *s);
 bool hf_schedule_direct_loop(hf_schedule *s);

@@ -52,7 +52,7 @@ bool hf_schedule_direct_loop(hf_schedule *s) {
 
     bool is_host = s->chip->vendor == HF_VENDOR_CPU;
     int rounds = is_host ? hf_power_of_two(HOST_TERMS_PER_BLOCK / c->product.k, 1, 64) : 1;
-    s->threads = is_host ? 1 : (int)hf_max(s->chip->wave_size, hf_knob_or(s, HF_KNOB_THREADS, GPU_THREADS));
+    s->threads = is_host ? 1 : hf_block_threads(s, GPU_THREADS);
     s->blocks = hf_ceil_div(hf_set_tile(s, 1, width, 1), (int64_t)s->threads * rounds);
     s->bundles[HF_BUNDLE_K].is_fixed = terms_at_once(s) > 0;
     hf_set_parameter(s, "TERMS", terms_at_once(s));

@@ -12,7 +12,6 @@ enum {
     LEAST_COLUMNS = 32,
     MOST_HALO_REGISTERS = 64,
     MOST_HELD_REGISTERS = 120,
-    BLOCKS_PER_CORE = 6
 };
 
 static int64_t distance_along(const hf_schedule *s, const ir_coordinate *coordinate) {
@@ -167,8 +166,7 @@ static bool is_unstaged(const hf_schedule *s, hf_wave_grid grid) {
     const hf_contraction *c = s->contraction;
     return c->matrix_unit == HF_MATRIX_MMA_SYNC && grid.waves_n == 1 && grid.m == c->product.m &&
            c->operands[1].runs_along_depth && s->vectors[HF_SCOPE_BODY].width == 8 &&
-           hf_loaded_registers(s, HF_SCOPE_BODY) <= MOST_VECTOR_REGISTERS &&
-           !ir_has_opcode(s->region.program, IR_REDUCE);
+           hf_loaded_registers(s, HF_SCOPE_BODY) <= MOST_VECTOR_REGISTERS;
 }
 
 bool hf_schedule_halo_loop(hf_schedule *s) {
@@ -204,8 +202,8 @@ bool hf_schedule_halo_loop(hf_schedule *s) {
     s->shared_bytes = shared_bytes(s, &halo, grid, steps);
 
     int64_t tiles = s->blocks / c->product.batches;
-    int64_t shares =
-        halo.sums_pixels ? c->contract.splits : hf_ceil_div((int64_t)s->chip->cores * BLOCKS_PER_CORE, tiles);
+    int64_t shares = halo.sums_pixels ? c->contract.splits
+                                      : hf_ceil_div((int64_t)s->chip->cores * HF_HALO_BLOCKS_PER_CORE, tiles);
     c->patches = halo.patches;
     c->patches_per_block = hf_ceil_div(halo.patches, shares);
     s->blocks = tiles * (halo.sums_pixels ? shares : hf_ceil_div(halo.patches, c->patches_per_block));

@@ -66,7 +66,7 @@ static void schedule_one_index(hf_schedule *s, const hf_access *main) {
     int width = s->vectors[HF_SCOPE_BODY].width;
     int64_t vectors = s->bundles[HF_BUNDLE_POSITION].size / width;
     int chunks = is_host ? 1 : choose_chunks(s, vectors), rounds = is_host ? HOST_BLOCK_ELEMENTS / width : 1;
-    s->threads = is_host ? 1 : (int)hf_max(s->chip->wave_size, hf_knob_or(s, HF_KNOB_THREADS, GPU_THREADS));
+    s->threads = is_host ? 1 : hf_block_threads(s, GPU_THREADS);
     s->blocks = hf_ceil_div(vectors, (int64_t)s->threads * chunks * rounds);
     hf_set_parameter(s, "VECTOR", width);
     hf_set_parameter(s, "CHUNKS", chunks);

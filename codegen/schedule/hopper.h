@@ -6,7 +6,6 @@
 #include "codegen/schedule/contraction.h"
 
 enum {
-    HF_STEP_BYTES = 128, /* of each operand's row in a stage; also the widest swizzle */
     HF_WAVE_ROWS = 16,
 };
 

@@ -48,7 +48,7 @@ void hf_stage_packed_outputs(ir_program *program, hf_regions *regions, const hf_
             const hf_access *access = &s->accesses.items[i];
             const ir_instruction *store = ir_at(s->region.program, access->value);
             /* In attention and in Hopper's loop a thread has too few neighbours, and only alignment decides
-             * which loop runs.             */
+             * which loop runs. */
             if (store->opcode == IR_STORE && ir_is_packed(hf_access_buffer(s, access)) &&
                 (!hf_vector_alignment(s, access) || s->attention || (s->contraction && chip->has_wgmma)))
                 stage(program, regions, index, store->subject);

@@ -1,5 +1,7 @@
 #include "codegen/schedule/schedule.h"
 
+#include "codegen/cost.h"
+
 hf_schedule *hf_schedule_region(const hf_region *region, const hf_chip *chip, hf_knobs knobs) {
     static void (*const schedulers[])(hf_schedule *) = {
         [HF_ELEMENTWISE] = hf_schedule_elementwise, [HF_REDUCTION] = hf_schedule_reduction,
@@ -21,4 +23,8 @@ void hf_set_parameter(hf_schedule *s, const char *name, int value) {
 
 int hf_knob_or(const hf_schedule *s, hf_knob knob, int choice) {
     return s->knobs.values[knob] ? s->knobs.values[knob] : choice;
+}
+
+int hf_block_threads(const hf_schedule *s, int choice) {
+    return (int)hf_max(s->chip->wave_size, hf_knob_or(s, HF_KNOB_THREADS, choice));
 }

@@ -75,9 +75,9 @@ typedef struct hf_access {
 typedef struct hf_vector {
     int bundle, width;
     /* The exception: the template takes the elements that whole vectors leave over one by one. Vectors may
-     * then straddle the bundle's axes, and they start where they are aligned in `anchor`, if there is one. */
+     * then straddle the bundle's axes, and they start where they are aligned in `leader`, if there is one. */
     bool has_edges;
-    const hf_access *anchor;
+    const hf_access *leader;
 } hf_vector;
 
 typedef struct hf_parameter {
@@ -140,6 +140,8 @@ void hf_schedule_packing(hf_schedule *s);
 void hf_set_parameter(hf_schedule *s, const char *name, int value);
 /* The knob's value, or `choice` if it has none. */
 int hf_knob_or(const hf_schedule *s, hf_knob knob, int choice);
+/* The same for the threads of a block, which has at least a wave. */
+int hf_block_threads(const hf_schedule *s, int choice);
 
 /* levels.c */
 /* Fills in `passes`, and adds each access but those of a prologue to the scope of its level. */

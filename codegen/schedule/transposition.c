@@ -8,7 +8,6 @@ enum {
     /* What a thread's patch may take, and how much straight-line code it may become. */
     PATCH_REGISTERS = 80,
     PATCH_INSTRUCTIONS = 2048,
-    CACHE_LINE_BYTES = 128,
     MOST_REGROUPED_BYTES = 32 << 10,
 };
 
@@ -58,7 +57,7 @@ static bool should_regroup(const hf_schedule *s, const hf_access *main, int lane
     const ir_instruction *store = ir_at(s->region.program, main->value);
     return stores == 1 && hf_is_store(s, main) && hf_dtype_bytes(store->type) > 1 && waves_n > 1 &&
            s->vectors[HF_SCOPE_BODY].width * hf_dtype_bytes(store->type) == HF_WIDEST_ACCESS_BYTES &&
-           lanes_n * HF_WIDEST_ACCESS_BYTES < CACHE_LINE_BYTES &&
+           lanes_n * HF_WIDEST_ACCESS_BYTES < HF_GPU_LINE_BYTES &&
            s->threads * s->vectors[HF_SCOPE_ACROSS].width * HF_WIDEST_ACCESS_BYTES <= MOST_REGROUPED_BYTES;
 }
 
@@ -85,7 +84,7 @@ void hf_schedule_transposition(hf_schedule *s, const hf_access *main, const hf_a
         *(*m_width >= *n_width ? m_width : n_width) /= 2;
     int wave = s->chip->wave_size;
     int lanes_n = choose_lanes_along_n(s, *n_width * along_n.element_bytes, *m_width * along_m.element_bytes);
-    s->threads = is_host ? 1 : (int)hf_max(wave, hf_knob_or(s, HF_KNOB_THREADS, GPU_THREADS));
+    s->threads = is_host ? 1 : hf_block_threads(s, GPU_THREADS);
     int waves_n = hf_power_of_two(hf_ceil_div(s->bundles[HF_BUNDLE_N].size, (int64_t)lanes_n * *n_width), 1,
                                   s->threads / wave);
     int64_t tile_n = (int64_t)waves_n * lanes_n * *n_width,

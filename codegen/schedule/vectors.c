@@ -38,7 +38,7 @@ int hf_vector_alignment(const hf_schedule *s, const hf_access *access) {
             axes = vector.has_edges ? 0 : axes - 1;
         for (int axis = 0; axis < axes; axis++) {
             hf_step step = access->steps[bundle][axis];
-            int64_t shift = vector.anchor ? vector.anchor->steps[bundle][axis].stride : 0;
+            int64_t shift = vector.leader ? vector.leader->steps[bundle][axis].stride : 0;
             distances |= (step.run ? step.stride | shift : step.stride - shift) % 256 * bits;
         }
     }

@@ -42,8 +42,7 @@ hipdnn_classic = shared_library(
     'graphs/table.c',
   ),
   dependencies: [plan_dep, xxhash],
-  # Devices and their threads live as long as the process, so dlclose must not unmap their code.
-  link_args: ['-Wl,--version-script=' + classic_exports, '-Wl,-z,nodelete'],
+  link_args: '-Wl,--version-script=' + classic_exports,
   link_depends: classic_exports,
   install: true,
 )

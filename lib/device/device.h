@@ -11,9 +11,9 @@
 typedef struct hf_device hf_device;
 typedef struct hf_kernel hf_kernel;
 
-/* `choice` is "auto", "hip", "cuda", "cpu" or "sim:TARGET"; NULL takes HIPFUSE_DEVICE, else "auto". On a GPU
- * this is the calling thread's current device. Devices live as long as the process, and one device is always
- * the same pointer. */
+/* `choice` is "auto", "hip", "cuda", "cpu" or "sim:TARGET"; NULL takes HIPFUSE_DEVICE, else "auto". A GPU
+ * is the calling thread's current one, unless it has a number, as in "hip:1". Devices live as long as the
+ * process, and one device is always the same pointer. */
 hf_status hf_device_open(const char *choice, hf_device **device);
 const hf_target *hf_device_target(const hf_device *device);
 /* For people, as "cuda:0 NVIDIA H100 80GB HBM3". */

@@ -123,8 +123,8 @@ static hf_status check_band(const checker *c, const hf_attention *a) {
 static hf_status check_dropout(const checker *c, const hf_attention *a) {
     const hf_attention_fields *f = c->f;
     double probability = c->node->fields[f->dropout_probability].real;
-    HF_TRY(hf_expect_all_or_none(c->node, HF_FIELDS(f->seed, f->offset)));
-    HF_TRY(expect_scalars(c, HF_FIELDS(f->seed, f->offset, f->dropout_scale)));
+    HF_TRY(hf_expect_all_or_none(c->node, HF_FIELD_LIST(f->seed, f->offset)));
+    HF_TRY(expect_scalars(c, HF_FIELD_LIST(f->seed, f->offset, f->dropout_scale)));
     HF_TRY(expect_type(c, f->seed, HF_INT64, HF_INT32));
     HF_TRY(expect_type(c, f->offset, HF_INT64, HF_INT32));
     HF_TRY(expect_dims(c, f->dropout_mask, a->scores, OR_1));
@@ -146,7 +146,7 @@ static hf_status expect_rows(const checker *c, int field, const hf_attention *a,
 
 static hf_status check_both_directions(const checker *c, hf_attention *a) {
     const hf_attention_fields *f = c->f;
-    HF_TRY(expect_rank(c, HF_FIELDS(f->q, f->k, f->v)));
+    HF_TRY(expect_rank(c, HF_FIELD_LIST(f->q, f->k, f->v)));
     *a = hf_attention_of(c->graph, c->node);
     if (tensor_in(c, f->k)->dims[HF_FEATURE_AXIS] != tensor_in(c, f->q)->dims[HF_FEATURE_AXIS])
         return hf_mismatch(c->graph, c->node, f->q, f->k,
@@ -184,7 +184,7 @@ static hf_status check_block_mask(const checker *c, const hf_attention *a) {
 hf_status hf_check_sdpa(const hf_graph *graph, const hf_node *node) {
     const checker *c = &(checker){graph, node, hf_attention_fields_of(node)};
     hf_attention a;
-    HF_TRY(expect_rank(c, HF_FIELDS(HF_SDPA_PAGE_TABLE_K, HF_SDPA_PAGE_TABLE_V, HF_SDPA_BLOCK_MASK)));
+    HF_TRY(expect_rank(c, HF_FIELD_LIST(HF_SDPA_PAGE_TABLE_K, HF_SDPA_PAGE_TABLE_V, HF_SDPA_BLOCK_MASK)));
     HF_TRY(check_both_directions(c, &a));
     HF_TRY(check_page_table(c, HF_SDPA_PAGE_TABLE_K, &a));
     HF_TRY(check_page_table(c, HF_SDPA_PAGE_TABLE_V, &a));
@@ -195,9 +195,9 @@ hf_status hf_check_sdpa(const hf_graph *graph, const hf_node *node) {
     HF_TRY(expect_dims(c, HF_SDPA_RNG_DUMP, a.scores, EXACTLY));
     if (node->fields[HF_SDPA_GENERATE_STATS].integer && !tensor_in(c, HF_SDPA_STATS))
         return hf_fail(HF_BAD_PARAM, "GENERATE_STATS is set, but STATS is not");
-    return expect_scalars(c, HF_FIELDS(HF_SDPA_DESCALE_Q, HF_SDPA_DESCALE_K, HF_SDPA_DESCALE_V,
-                                       HF_SDPA_DESCALE_S, HF_SDPA_SCALE_S, HF_SDPA_SCALE_O, HF_SDPA_AMAX_S,
-                                       HF_SDPA_AMAX_O));
+    return expect_scalars(c, HF_FIELD_LIST(HF_SDPA_DESCALE_Q, HF_SDPA_DESCALE_K, HF_SDPA_DESCALE_V,
+                                           HF_SDPA_DESCALE_S, HF_SDPA_SCALE_S, HF_SDPA_SCALE_O,
+                                           HF_SDPA_AMAX_S, HF_SDPA_AMAX_O));
 }
 
 static hf_status check_bias_gradient(const checker *c, const hf_attention *a) {
@@ -229,15 +229,16 @@ static bool is_among(int field, const int *fields, int count) {
 /* Whether the field has a row for each query or key. */
 static bool has_rows(const checker *c, int field) {
     if (c->node->operation->id == HF_OP_SDPA)
-        return field <= HF_SDPA_O || is_among(field, HF_FIELDS(HF_SDPA_STATS, HF_SDPA_MAX, HF_SDPA_SUM_EXP));
+        return field <= HF_SDPA_O ||
+               is_among(field, HF_FIELD_LIST(HF_SDPA_STATS, HF_SDPA_MAX, HF_SDPA_SUM_EXP));
     return field <= HF_SDPA_BACKWARD_DV;
 }
 
 /* Only attention's own kernel can store to a ragged tensor, so it must not wait for these. */
 static bool shapes_results(const checker *c, int field) {
     return c->node->operation->id == HF_OP_SDPA &&
-           is_among(field, HF_FIELDS(HF_SDPA_SINK_TOKEN, HF_SDPA_DESCALE_V, HF_SDPA_DESCALE_S,
-                                     HF_SDPA_SCALE_S, HF_SDPA_SCALE_O));
+           is_among(field, HF_FIELD_LIST(HF_SDPA_SINK_TOKEN, HF_SDPA_DESCALE_V, HF_SDPA_DESCALE_S,
+                                         HF_SDPA_SCALE_S, HF_SDPA_SCALE_O));
 }
 
 static hf_status check_tensor_support(const checker *c, int field, bool has_ragged_output) {

@@ -22,7 +22,7 @@ hf_phrase hf_describe_field(const hf_graph *graph, const hf_node *node, int fiel
 hf_status hf_mismatch(const hf_graph *graph, const hf_node *node, int first, int second, const char *rule);
 
 /* A list of fields, as the two arguments that the helpers take. */
-#define HF_FIELDS(...) (const int[]){__VA_ARGS__}, HF_COUNT(((const int[]){__VA_ARGS__}))
+#define HF_FIELD_LIST(...) (const int[]){__VA_ARGS__}, HF_COUNT(((const int[]){__VA_ARGS__}))
 
 hf_status hf_expect_one_element(const hf_graph *graph, const hf_node *node, int field);
 hf_status hf_expect_all_or_none(const hf_node *node, const int *fields, int count);

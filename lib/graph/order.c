@@ -54,3 +54,15 @@ hf_status hf_graph_order(const hf_graph *graph, const int *roots, int root_count
     }
     return HF_OK;
 }
+
+void hf_mark_sources(const hf_graph *graph, int tensor, bool *is_source, int *pending) {
+    int count = 0;
+    is_source[pending[count++] = tensor] = true;
+    while (count) {
+        int producer = graph->tensors.items[pending[--count]].producer;
+        const hf_node *node = producer < 0 ? NULL : &graph->nodes.items[producer];
+        for (int field = 0; node && field < node->operation->field_count; field++)
+            if (hf_node_reads(node, field) && !is_source[node->fields[field].tensor])
+                is_source[pending[count++] = node->fields[field].tensor] = true;
+    }
+}

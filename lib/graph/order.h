@@ -9,4 +9,7 @@
 hf_status hf_graph_order(const hf_graph *graph, const int *roots, int root_count, hf_arena *scratch,
                          int *order);
 
+/* Marks a tensor, by its index, and all that it is computed from. `pending` has room for every tensor. */
+void hf_mark_sources(const hf_graph *graph, int tensor, bool *is_source, int *pending);
+
 #endif

@@ -147,7 +147,7 @@ hf_status hf_check_matmul(const hf_graph *graph, const hf_node *node) {
                                "in each batch dimension one size must divide the other");
     }
     c.dims[columns] = b.dims[columns];
-    return expect(graph, node, HF_MATMUL_A, c, SAME_RANK, HF_FIELDS(HF_MATMUL_C));
+    return expect(graph, node, HF_MATMUL_A, c, SAME_RANK, HF_FIELD_LIST(HF_MATMUL_C));
 }
 
 hf_status hf_expect_per_channel(const hf_graph *graph, const hf_node *node, int x, const int *fields,
@@ -165,37 +165,38 @@ hf_status hf_expect_per_channel(const hf_graph *graph, const hf_node *node, int 
 #define F(field) HF_BATCHNORM_##field
 hf_status hf_check_batchnorm(const hf_graph *graph, const hf_node *node) {
     HF_TRY(hf_expect_all_or_none(
-        node, HF_FIELDS(F(PREV_MEAN), F(PREV_VARIANCE), F(MOMENTUM), F(NEXT_MEAN), F(NEXT_VARIANCE))));
+        node, HF_FIELD_LIST(F(PREV_MEAN), F(PREV_VARIANCE), F(MOMENTUM), F(NEXT_MEAN), F(NEXT_VARIANCE))));
     HF_TRY(hf_expect_per_channel(graph, node, F(X),
-                                 HF_FIELDS(F(SCALE), F(BIAS), F(MEAN), F(INV_VARIANCE), F(PREV_MEAN),
-                                           F(PREV_VARIANCE), F(NEXT_MEAN), F(NEXT_VARIANCE))));
+                                 HF_FIELD_LIST(F(SCALE), F(BIAS), F(MEAN), F(INV_VARIANCE), F(PREV_MEAN),
+                                               F(PREV_VARIANCE), F(NEXT_MEAN), F(NEXT_VARIANCE))));
     HF_TRY(hf_expect_one_element(graph, node, F(EPSILON)));
     HF_TRY(hf_expect_one_element(graph, node, F(MOMENTUM)));
-    return hf_expect_like(graph, node, F(X), HF_FIELDS(F(Y)));
+    return hf_expect_like(graph, node, F(X), HF_FIELD_LIST(F(Y)));
 }
 #undef F
 
 #define F(field) HF_BATCHNORM_INFERENCE_##field
 hf_status hf_check_batchnorm_inference(const hf_graph *graph, const hf_node *node) {
-    HF_TRY(hf_expect_per_channel(graph, node, F(X), HF_FIELDS(F(MEAN), F(INV_VARIANCE), F(SCALE), F(BIAS))));
-    return hf_expect_like(graph, node, F(X), HF_FIELDS(F(Y)));
+    HF_TRY(
+        hf_expect_per_channel(graph, node, F(X), HF_FIELD_LIST(F(MEAN), F(INV_VARIANCE), F(SCALE), F(BIAS))));
+    return hf_expect_like(graph, node, F(X), HF_FIELD_LIST(F(Y)));
 }
 #undef F
 
 #define F(field) HF_BATCHNORM_VARIANCE_##field
 hf_status hf_check_batchnorm_variance(const hf_graph *graph, const hf_node *node) {
-    HF_TRY(hf_expect_per_channel(graph, node, F(X), HF_FIELDS(F(MEAN), F(VARIANCE), F(SCALE), F(BIAS))));
+    HF_TRY(hf_expect_per_channel(graph, node, F(X), HF_FIELD_LIST(F(MEAN), F(VARIANCE), F(SCALE), F(BIAS))));
     HF_TRY(hf_expect_one_element(graph, node, F(EPSILON)));
-    return hf_expect_like(graph, node, F(X), HF_FIELDS(F(Y)));
+    return hf_expect_like(graph, node, F(X), HF_FIELD_LIST(F(Y)));
 }
 #undef F
 
 #define F(field) HF_BATCHNORM_BACKWARD_##field
 hf_status hf_check_batchnorm_backward(const hf_graph *graph, const hf_node *node) {
-    HF_TRY(hf_expect_all_or_none(node, HF_FIELDS(F(MEAN), F(INV_VARIANCE))));
+    HF_TRY(hf_expect_all_or_none(node, HF_FIELD_LIST(F(MEAN), F(INV_VARIANCE))));
     HF_TRY(hf_expect_per_channel(graph, node, F(X),
-                                 HF_FIELDS(F(MEAN), F(INV_VARIANCE), F(SCALE), F(DSCALE), F(DBIAS))));
-    return hf_expect_like(graph, node, F(X), HF_FIELDS(F(DY), F(DX)));
+                                 HF_FIELD_LIST(F(MEAN), F(INV_VARIANCE), F(SCALE), F(DSCALE), F(DBIAS))));
+    return hf_expect_like(graph, node, F(X), HF_FIELD_LIST(F(DY), F(DX)));
 }
 #undef F
 
@@ -237,23 +238,23 @@ static hf_status split_layernorm(const hf_graph *graph, const hf_node *node, int
 hf_status hf_check_layernorm(const hf_graph *graph, const hf_node *node) {
     shape weights, statistics;
     HF_TRY(split_layernorm(graph, node, F(X), &weights, &statistics));
-    HF_TRY(expect(graph, node, F(X), weights, LEADING_ONES_OPTIONAL, HF_FIELDS(F(SCALE), F(BIAS))));
-    HF_TRY(expect(graph, node, F(X), statistics, SAME_RANK, HF_FIELDS(F(MEAN), F(INV_VARIANCE))));
+    HF_TRY(expect(graph, node, F(X), weights, LEADING_ONES_OPTIONAL, HF_FIELD_LIST(F(SCALE), F(BIAS))));
+    HF_TRY(expect(graph, node, F(X), statistics, SAME_RANK, HF_FIELD_LIST(F(MEAN), F(INV_VARIANCE))));
     HF_TRY(hf_expect_one_element(graph, node, F(EPSILON)));
-    return hf_expect_like(graph, node, F(X), HF_FIELDS(F(Y)));
+    return hf_expect_like(graph, node, F(X), HF_FIELD_LIST(F(Y)));
 }
 #undef F
 
 #define F(field) HF_LAYERNORM_BACKWARD_##field
 hf_status hf_check_layernorm_backward(const hf_graph *graph, const hf_node *node) {
     shape weights, statistics;
-    HF_TRY(hf_expect_all_or_none(node, HF_FIELDS(F(MEAN), F(INV_VARIANCE))));
+    HF_TRY(hf_expect_all_or_none(node, HF_FIELD_LIST(F(MEAN), F(INV_VARIANCE))));
     HF_TRY(split_layernorm(graph, node, F(X), &weights, &statistics));
-    HF_TRY(
-        expect(graph, node, F(X), weights, LEADING_ONES_OPTIONAL, HF_FIELDS(F(SCALE), F(DSCALE), F(DBIAS))));
-    HF_TRY(expect(graph, node, F(X), statistics, SAME_RANK, HF_FIELDS(F(MEAN), F(INV_VARIANCE))));
+    HF_TRY(expect(graph, node, F(X), weights, LEADING_ONES_OPTIONAL,
+                  HF_FIELD_LIST(F(SCALE), F(DSCALE), F(DBIAS))));
+    HF_TRY(expect(graph, node, F(X), statistics, SAME_RANK, HF_FIELD_LIST(F(MEAN), F(INV_VARIANCE))));
     HF_TRY(hf_expect_one_element(graph, node, F(EPSILON)));
-    return hf_expect_like(graph, node, F(X), HF_FIELDS(F(DY), F(DX)));
+    return hf_expect_like(graph, node, F(X), HF_FIELD_LIST(F(DY), F(DX)));
 }
 #undef F
 
@@ -282,23 +283,23 @@ static shape rms_shape(const hf_graph *graph, const hf_node *node, int x, int sc
 
 #define F(field) HF_RMSNORM_##field
 hf_status hf_check_rmsnorm(const hf_graph *graph, const hf_node *node) {
-    HF_TRY(expect_weights(graph, node, F(X), HF_FIELDS(F(SCALE), F(BIAS))));
+    HF_TRY(expect_weights(graph, node, F(X), HF_FIELD_LIST(F(SCALE), F(BIAS))));
     HF_TRY(expect(graph, node, F(SCALE), rms_shape(graph, node, F(X), F(SCALE)), SAME_RANK,
-                  HF_FIELDS(F(INV_RMS))));
+                  HF_FIELD_LIST(F(INV_RMS))));
     HF_TRY(hf_expect_one_element(graph, node, F(EPSILON)));
-    return hf_expect_like(graph, node, F(X), HF_FIELDS(F(Y)));
+    return hf_expect_like(graph, node, F(X), HF_FIELD_LIST(F(Y)));
 }
 #undef F
 
 #define F(field) HF_RMSNORM_BACKWARD_##field
 hf_status hf_check_rmsnorm_backward(const hf_graph *graph, const hf_node *node) {
-    HF_TRY(expect_weights(graph, node, F(X), HF_FIELDS(F(SCALE), F(DBIAS))));
+    HF_TRY(expect_weights(graph, node, F(X), HF_FIELD_LIST(F(SCALE), F(DBIAS))));
     shape weights =
         aligned_shape(hf_node_tensor(graph, node, F(SCALE)), hf_node_tensor(graph, node, F(X))->rank);
-    HF_TRY(expect(graph, node, F(SCALE), weights, LEADING_ONES_OPTIONAL, HF_FIELDS(F(DSCALE))));
+    HF_TRY(expect(graph, node, F(SCALE), weights, LEADING_ONES_OPTIONAL, HF_FIELD_LIST(F(DSCALE))));
     HF_TRY(expect(graph, node, F(SCALE), rms_shape(graph, node, F(X), F(SCALE)), SAME_RANK,
-                  HF_FIELDS(F(INV_RMS))));
-    return hf_expect_like(graph, node, F(X), HF_FIELDS(F(DY), F(DX)));
+                  HF_FIELD_LIST(F(INV_RMS))));
+    return hf_expect_like(graph, node, F(X), HF_FIELD_LIST(F(DY), F(DX)));
 }
 #undef F
 
@@ -326,7 +327,7 @@ static hf_status expect_per_block(const hf_graph *graph, const hf_node *node, in
                            sizes[axis], axis, INT32_MAX);
         blocks.dims[axis] = (blocks.dims[axis] - 1) / sizes[axis] + 1;
     }
-    return expect(graph, node, x, blocks, SAME_RANK, HF_FIELDS(scale));
+    return expect(graph, node, x, blocks, SAME_RANK, HF_FIELD_LIST(scale));
 }
 
 #define F(field) HF_QUANTIZE_##field
@@ -337,7 +338,7 @@ hf_status hf_check_block_scale_quantize(const hf_graph *graph, const hf_node *no
         return hf_fail(HF_BAD_PARAM, "%s and AXIS is %" PRId64 "; it must be 0 to %d",
                        hf_describe_field(graph, node, F(X)).chars, axis->integer, rank - 1);
     HF_TRY(expect_per_block(graph, node, F(X), F(SCALE)));
-    return hf_expect_like(graph, node, F(X), HF_FIELDS(F(Y)));
+    return hf_expect_like(graph, node, F(X), HF_FIELD_LIST(F(Y)));
 }
 #undef F
 
@@ -348,6 +349,6 @@ hf_status hf_check_block_scale_dequantize(const hf_graph *graph, const hf_node *
         return hf_fail(HF_BAD_PARAM, "%s and BLOCK_SIZE has %d entries; it must have 1 to %d",
                        hf_describe_field(graph, node, F(X)).chars, count, rank);
     HF_TRY(expect_per_block(graph, node, F(X), F(SCALE)));
-    return hf_expect_like(graph, node, F(X), HF_FIELDS(F(Y)));
+    return hf_expect_like(graph, node, F(X), HF_FIELD_LIST(F(Y)));
 }
 #undef F

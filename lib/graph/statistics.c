@@ -8,7 +8,8 @@
 #define F(field) HF_FINALIZE_##field
 
 hf_status hf_check_genstats(const hf_graph *graph, const hf_node *node) {
-    return hf_expect_per_channel(graph, node, HF_GENSTATS_X, HF_FIELDS(HF_GENSTATS_SUM, HF_GENSTATS_SQUARES));
+    return hf_expect_per_channel(graph, node, HF_GENSTATS_X,
+                                 HF_FIELD_LIST(HF_GENSTATS_SUM, HF_GENSTATS_SQUARES));
 }
 
 hf_status hf_check_bn_finalize(const hf_graph *graph, const hf_node *node) {
@@ -23,9 +24,9 @@ hf_status hf_check_bn_finalize(const hf_graph *graph, const hf_node *node) {
     HF_TRY(hf_expect_one_element(graph, node, F(COUNT)));
     HF_TRY(hf_expect_one_element(graph, node, F(MOMENTUM)));
     return hf_expect_like(graph, node, F(SUM),
-                          HF_FIELDS(F(SQUARES), F(SCALE), F(BIAS), F(PREV_MEAN), F(PREV_VARIANCE),
-                                    F(EQ_SCALE), F(EQ_BIAS), F(MEAN), F(INV_VARIANCE), F(NEXT_MEAN),
-                                    F(NEXT_VARIANCE)));
+                          HF_FIELD_LIST(F(SQUARES), F(SCALE), F(BIAS), F(PREV_MEAN), F(PREV_VARIANCE),
+                                        F(EQ_SCALE), F(EQ_BIAS), F(MEAN), F(INV_VARIANCE), F(NEXT_MEAN),
+                                        F(NEXT_VARIANCE)));
 }
 
 void hf_lower_genstats(hf_lowering *lowering) {

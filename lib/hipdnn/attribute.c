@@ -49,7 +49,7 @@ static hf_status check_count(const hf_descriptor *descriptor, const hf_attribute
 static hf_status check_elements(const hf_attribute *row, int64_t count, const char *elements) {
     const hf_element_type *type = hf_element_type_of(row);
     for (int64_t i = 0; type->is_enumeration && i < count; i++) {
-        int64_t number = hf_element_read(row, elements + i * type->size);
+        int64_t number = hf_item_read(row, elements + i * type->size);
         if (number < type->first || number > type->last)
             return hf_fail(HF_BAD_PARAM, "%s: %" PRId64 " is not a value of %s", row->label, number,
                            type->name);
@@ -83,7 +83,7 @@ hf_status hf_attribute_set(hf_descriptor *descriptor, hipdnnBackendAttributeName
     if (row->type == HIPDNN_TYPE_HANDLE)
         return store_handle(descriptor, row, elements);
     if (row->type == HIPDNN_TYPE_BOOLEAN)
-        return hf_value_store_integer(descriptor, name, hf_element_read(row, elements));
+        return hf_value_store_integer(descriptor, name, hf_item_read(row, elements));
     if (row->read == HF_READ_STRING)
         count = (int64_t)strnlen(elements, (size_t)count);
     return hf_value_store(descriptor, name, count, elements);
@@ -92,7 +92,7 @@ hf_status hf_attribute_set(hf_descriptor *descriptor, hipdnnBackendAttributeName
 hf_status hf_attribute_set_integer(hf_descriptor *descriptor, hipdnnBackendAttributeName_t name,
                                    int64_t integer) {
     int64_t element = 0;
-    hf_element_write(hf_attribute_find(descriptor, name), integer, &element);
+    hf_item_write(hf_attribute_find(descriptor, name), integer, &element);
     return hf_attribute_set(descriptor, name, 1, &element);
 }
 

@@ -1,5 +1,6 @@
 /* An engine configuration: choices held to the engine's knobs, and what can be told without building a plan.
  */
+#include "lib/graph/order.h"
 #include "lib/hipdnn/host/route.h"
 #include "lib/hipdnn/kinds.h"
 #include "lib/hipdnn/knobs.h"
@@ -102,30 +103,17 @@ typedef struct intermediate {
     const hf_tensor *tensor; /* as it lies in memory */
 } intermediate;
 
-/* `found` gets the tensor, and then each that it is computed from. */
-static void trace_sources(const hf_graph *graph, int64_t uid, int *found, bool *is_found) {
-    int count = 1;
-    for (found[0] = 0; graph->tensors.items[found[0]].uid != uid;)
-        found[0]++;
-    for (int i = 0; i < count; i++) {
-        int producer = graph->tensors.items[found[i]].producer;
-        const hf_node *node = producer < 0 ? NULL : &graph->nodes.items[producer];
-        for (int field = 0; node && field < node->operation->field_count; field++)
-            if (hf_node_reads(node, field) && !is_found[node->fields[field].tensor]) {
-                found[count++] = node->fields[field].tensor;
-                is_found[node->fields[field].tensor] = true;
-            }
-    }
-}
-
 static hf_status store_sources(hf_descriptor *info, const intermediate *of, hf_arena *scratch) {
     const hf_graph *graph = of->graph;
-    int *found = HF_NEW(scratch, int, graph->tensors.count);
+    int *pending = HF_NEW(scratch, int, graph->tensors.count);
     bool *is_found = HF_NEW(scratch, bool, graph->tensors.count);
     int64_t *uids = HF_NEW(scratch, int64_t, graph->tensors.count), count = 0;
-    if (!found || !is_found || !uids)
+    if (!pending || !is_found || !uids)
         return hf_out_of_memory();
-    trace_sources(graph, of->tensor->uid, found, is_found);
+    int tensor = 0;
+    while (graph->tensors.items[tensor].uid != of->tensor->uid)
+        tensor++;
+    hf_mark_sources(graph, tensor, is_found, pending);
     for (int i = 0; i < graph->tensors.count; i++)
         if (is_found[i] && graph->tensors.items[i].producer < 0 &&
             hf_tensor_is_bound(&graph->tensors.items[i]))

@@ -12,7 +12,7 @@
 
 enum { DESCRIPTOR_TAG = 0x68666473 };
 
-int64_t hf_element_read(const hf_attribute *row, const void *element) {
+int64_t hf_item_read(const hf_attribute *row, const void *element) {
     size_t size = (size_t)hf_element_type_of(row)->size;
     union {
         uint8_t flag;
@@ -25,7 +25,7 @@ int64_t hf_element_read(const hf_attribute *row, const void *element) {
                                             : copy.number;
 }
 
-void hf_element_write(const hf_attribute *row, int64_t integer, void *element) {
+void hf_item_write(const hf_attribute *row, int64_t integer, void *element) {
     size_t size = (size_t)hf_element_type_of(row)->size;
     if (size == sizeof(bool))
         memcpy(element, &(bool){integer != 0}, size);
@@ -68,7 +68,7 @@ const void *hf_value_elements(const hf_descriptor *descriptor, hipdnnBackendAttr
 
 int64_t hf_value_integer(const hf_descriptor *descriptor, hipdnnBackendAttributeName_t name) {
     ptrdiff_t index = index_of(descriptor, name);
-    return hf_element_read(&descriptor->kind->rows[index], elements_of(&descriptor->values[index]));
+    return hf_item_read(&descriptor->kind->rows[index], elements_of(&descriptor->values[index]));
 }
 
 void *hf_value_pointer(const hf_descriptor *descriptor, hipdnnBackendAttributeName_t name) {
@@ -136,7 +136,7 @@ hf_status hf_value_store(hf_descriptor *descriptor, hipdnnBackendAttributeName_t
 hf_status hf_value_store_integer(hf_descriptor *descriptor, hipdnnBackendAttributeName_t name,
                                  int64_t integer) {
     int64_t element = 0;
-    hf_element_write(hf_attribute_find(descriptor, name), integer, &element);
+    hf_item_write(hf_attribute_find(descriptor, name), integer, &element);
     return hf_value_store(descriptor, name, 1, &element);
 }
 
@@ -181,7 +181,7 @@ hf_status hf_descriptor_create(hipdnnBackendDescriptorType_t type, hf_descriptor
     for (int i = 0; i < kind->row_count; i++)
         if (kind->rows[i].has_default) {
             made->values[i].count = 1;
-            hf_element_write(&kind->rows[i], kind->rows[i].default_value, made->values[i].small);
+            hf_item_write(&kind->rows[i], kind->rows[i].default_value, made->values[i].small);
         }
     *descriptor = made;
     return HF_OK;

@@ -146,7 +146,7 @@ int64_t hf_value_integer(const hf_descriptor *descriptor, hipdnnBackendAttribute
 void *hf_value_pointer(const hf_descriptor *descriptor, hipdnnBackendAttributeName_t name);
 
 /* Between an integer and one element of a row's type, which need not be aligned. */
-int64_t hf_element_read(const hf_attribute *row, const void *element);
-void hf_element_write(const hf_attribute *row, int64_t integer, void *element);
+int64_t hf_item_read(const hf_attribute *row, const void *element);
+void hf_item_write(const hf_attribute *row, int64_t integer, void *element);
 
 #endif

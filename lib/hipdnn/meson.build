@@ -34,8 +34,7 @@ hipdnn_backend = shared_library(
   include_directories: include_directories('../../include/hipdnn/plugin_sdk'),
   c_args: '-DHF_BACKEND_VERSION="@0@"'.format(backend_version),
   dependencies: [plan_dep, expression_dep],
-  # Devices and their threads live as long as the process, so dlclose must not unmap their code.
-  link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
+  link_args: '-Wl,--version-script=' + exports,
   link_depends: exports,
   install: true,
   install_tag: get_option('wheel') ? 'wheel' : 'runtime',

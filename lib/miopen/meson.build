@@ -6,8 +6,7 @@ hipfuse_miopen = shared_library(
   files('attention.c', 'builder.c', 'convolution.c', 'interpolation.c', 'norm.c', 'operations.c', 'pattern.c'),
   files('pointwise.c', 'resample.c', 'signal.c'),
   dependencies: [plan_dep, jansson],
-  # Devices and their threads live as long as the process, so dlclose must not unmap their code.
-  link_args: ['-Wl,--version-script=' + miopen_exports, '-Wl,-z,nodelete'],
+  link_args: '-Wl,--version-script=' + miopen_exports,
   link_depends: miopen_exports,
   install: true,
 )

@@ -1,4 +1,5 @@
 /* Signals. The host passes them: waits before all of a graph, and sets after it. */
+#include "lib/graph/order.h"
 #include "lib/miopen/builder.h"
 
 #include <inttypes.h>
@@ -23,26 +24,13 @@ hf_status mi_add_signal(mi_builder *b) {
     return HF_OK;
 }
 
-/* Marks a tensor, by its index, and all that it is computed from. */
-static void mark_sources(const hf_graph *graph, int tensor, bool *is_source, int *pending) {
-    int count = 0;
-    is_source[pending[count++] = tensor] = true;
-    while (count) {
-        int producer = graph->tensors.items[pending[--count]].producer;
-        const hf_node *node = producer < 0 ? NULL : &graph->nodes.items[producer];
-        for (int field = 0; node && field < node->operation->field_count; field++)
-            if (hf_node_reads(node, field) && !is_source[node->fields[field].tensor])
-                is_source[pending[count++] = node->fields[field].tensor] = true;
-    }
-}
-
 static hf_status check_set(const mi_program *program, const mi_signal *set) {
     size_t count = program->graph ? (size_t)program->graph->tensors.count : 0;
     bool *is_source = calloc(count + 1, sizeof *is_source);
     int *pending = calloc(count + 1, sizeof *pending);
     hf_status status = is_source && pending ? HF_OK : hf_out_of_memory();
     if (is_source && pending && program->graph && set->tensor)
-        mark_sources(program->graph, set->tensor - 1, is_source, pending);
+        hf_mark_sources(program->graph, set->tensor - 1, is_source, pending);
     for (int i = 0; is_source && status == HF_OK && i < program->signal_count; i++) {
         const mi_signal *wait = &program->signals[i];
         if (wait->waits && !(wait->tensor && is_source[wait->tensor - 1]))

@@ -62,7 +62,7 @@ static void pass_to_host(hipdnnSeverity_t severity, const char *message) {
     callback(severity, line);
 }
 
-/* The cache may log when it closes at exit, and by then the host may be unloaded. */
+/* An application's destructors may still make us log after the host has gone. */
 static void forget_host(void) {
     hf_log_set_receiver(NULL);
 }

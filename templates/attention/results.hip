@@ -2,8 +2,7 @@
 // same for what a row has one of.
 //
 // Parameters:
-//   TRADES  a lane computes every fourth pair of 32 results, and trades them for the 8 neighbours that it
-//   stores
+//   TRADES  a lane computes every fourth pair of 32 results, and trades them for 8 neighbours to store
 
 // Of each four words, word i of the row's lane j becomes word j of its lane i.
 template <class T> HF_INLINE T trade_pairs(const T &outputs, int lane) {

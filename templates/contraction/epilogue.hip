@@ -3,8 +3,8 @@
 //
 // Parameters:
 //   VECTOR            the neighbours along n that a thread takes at once
-//   HAS_PARTIAL_ROWS  each tile stores its own totals of its rows; otherwise a row lies in one tile or
-//   cluster NESTED_RUN        0, or the last pass also has a total for each run of this length
+//   HAS_PARTIAL_ROWS  each tile stores its own totals of its rows; else a row lies in one tile or cluster
+//   NESTED_RUN        0, or the last pass also has a total for each run of this length
 //   HAS_GAPS          some rows lie outside the result, as the hook has_result tells
 //   CARRIES           the first pass replaces the sums by the one value that later passes need of them
 

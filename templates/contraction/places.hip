@@ -10,13 +10,8 @@ struct Place {
 // An operand's anchor is the part of its offsets that many accesses share. Unless it is taken afresh,
 // NVIDIA's compiler saves registers by computing it again for each, divisions and all.
 template <class Anchor> HF_INLINE Anchor taken_afresh(Anchor anchor) {
-    if constexpr (sizeof anchor >= 4) {
-        auto words = bit_cast<Registers<u32, sizeof anchor / 4>>(anchor);
-        HF_UNROLL
-        for (u32 &word : words.at)
-            word = afresh(word);
-        anchor = bit_cast<Anchor>(words);
-    }
+    if constexpr (sizeof anchor >= 4)
+        anchor = move_words(anchor, [](u32 word) { return afresh(word); });
     return anchor;
 }
 

@@ -37,6 +37,14 @@ template <class T, int COUNT> struct Pack {
     }
 };
 
+template <class T, class Move> HF_INLINE T move_words(T value, Move move) {
+    auto words = bit_cast<Registers<u32, sizeof(T) / 4>>(value);
+    HF_UNROLL
+    for (u32 &word : words.at)
+        word = move(word);
+    return bit_cast<T>(words);
+}
+
 // What one instruction moves.
 template <int BYTES> struct alignas(BYTES) HF_MAY_ALIAS Piece {
     Unsigned<least<BYTES, 4>> words[most<BYTES / 4, 1>];

@@ -8,13 +8,7 @@ template <class Totals> HF_INLINE void merge(Totals &totals, Totals other) {
 template <bool IS_FOR_ALL, class Totals, class Move> HF_INLINE void exchange(Totals &totals, Move move) {
     totals.each(totals, [=](auto &total, auto &) {
         if (IS_FOR_ALL || !total.COMMUTES)
-            total.exchange([=](auto value) {
-                auto words = bit_cast<Registers<u32, sizeof value / 4>>(value);
-                HF_UNROLL
-                for (u32 &word : words.at)
-                    word = move(word);
-                return bit_cast<decltype(value)>(words);
-            });
+            total.exchange([=](auto value) { return move_words(value, move); });
     });
 }
 

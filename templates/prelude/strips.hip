@@ -7,14 +7,6 @@
 //   own(lane, slot)   that row
 //   other(lane, r)    its place in the strip: a part for the lane plus one for r
 
-template <class T, class Move> HF_INLINE T move_words(T value, Move move) {
-    auto words = bit_cast<Registers<u32, sizeof(T) / 4>>(value);
-    HF_UNROLL
-    for (u32 &word : words.at)
-        word = move(word);
-    return bit_cast<T>(words);
-}
-
 template <class To, class From, int COUNT>
 HF_INLINE Pack<To, COUNT> convert_all(const Registers<From, COUNT> &from) {
     return collect<To, COUNT>(0, [&](index_t i) { return convert<To>(from.at[i]); });

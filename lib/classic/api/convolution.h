@@ -15,7 +15,7 @@ extern const classic_kind classic_convolution_kind;
 
 /* The algorithms run the same kernels. The first uses the handle's memory, and any other the caller's. Both
  * have these numbers in all three directions. */
-enum { CLASSIC_WITHOUT_WORKSPACE, CLASSIC_WITH_WORKSPACE, CLASSIC_ALGORITHM_COUNT };
+enum { CLASSIC_WITHOUT_WORKSPACE, CLASSIC_WITH_WORKSPACE };
 
 /* y gets x's type, and the dims of the forward result. */
 hipdnnStatus_t classic_convolved_dims(const classic_convolution *given, const classic_layout *x,

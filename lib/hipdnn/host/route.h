@@ -48,7 +48,8 @@ typedef struct hf_arguments {
     void *const *intermediates;
 } hf_arguments;
 
-/* `roster` and `stream` are the executing handle's. This allocates nothing and takes no lock. */
+/* `roster` and `stream` are the executing handle's. This allocates nothing and takes no lock, unless shapes
+ * are overridden or a pointer is unaligned. */
 hf_status hf_program_execute(const hf_program *program, const hf_roster *roster,
                              const hf_arguments *arguments, void *stream);
 

@@ -63,16 +63,19 @@ struct Unstaged {
     static constexpr int ROWS = 2, LANES = 4;
     const index_t first_n;
     const Registers<Total, Unit::RESULTS> (&sums)[FRAGMENTS_N];
+    int vector;
 
-    HF_INLINE index_t n(int i) const { return first_n + i * LANES * VECTOR; }
-    HF_INLINE void get(int row, int i, Inputs<VECTOR> &in) const {
+    HF_INLINE index_t n(int) const { return first_n + vector * LANES * VECTOR; }
+    HF_INLINE void get(int row, int, Inputs<VECTOR> &in) const {
         in.sums[0] = collect<Total, VECTOR>(
-            0, [&](index_t e) { return sums[2 * i + e / 4].at[e % 4 / 2 * 4 + 2 * row + e % 2]; });
+            0, [&](index_t e) { return sums[2 * vector + e / 4].at[e % 4 / 2 * 4 + 2 * row + e % 2]; });
     }
     HF_INLINE void put(int, int, const Outputs<VECTOR> &) const {}
     template <int PASS, class Rows> HF_INLINE void sweep(Rows &epilogue, Totals<PASS> (&none)[ROWS]) {
         CrossingTotals crossing[1][VECTOR];
-        epilogue.template apply<PASS, FRAGMENTS_N / 2>(*this, none, crossing);
+        HF_UNROLL
+        for (vector = 0; vector < FRAGMENTS_N / 2; vector++)
+            epilogue.template apply<PASS, 1>(*this, none, crossing);
     }
 };
 
@@ -200,10 +203,12 @@ struct Contraction {
             if (place.batch + 1 < end)
                 next.fetch(args, place.batch + 1, thread);
             Sums sums = {};
-            multiply(0, shared.steps[0], sums);
+            // Otherwise compilers keep each fragment's addresses from patch to patch.
+            const Contraction anew{args, int(afresh(thread) % THREADS), shared};
+            anew.multiply(0, shared.steps[0], sums);
             if constexpr (IS_UNSTAGED) {
                 barrier();
-                finish_unstaged(place, sums);
+                anew.finish_unstaged(place, sums);
             } else {
                 finish(place, sums);
                 barrier();

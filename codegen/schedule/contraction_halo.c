@@ -160,7 +160,7 @@ static int find_paired_terms(const hf_schedule *s, int steps) {
     return paired & ((1 << terms / BLOCK) - 1) ? paired : 0;
 }
 
-/* A lane then has two rows of two whole vectors, and loads for all of them at once. */
+/* A lane then has whole vectors, and loads for two rows at once. */
 static bool is_unstaged(const hf_schedule *s, hf_wave_grid grid) {
     enum { MOST_VECTOR_REGISTERS = 32 };
     const hf_contraction *c = s->contraction;

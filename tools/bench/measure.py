@@ -48,7 +48,7 @@ def noting_failure(row: Row, peer: Peer) -> Iterator[None]:
         yield
     except Exception as error:
         # These take only some graphs, if they are installed, and AMD's chips differ in their FP8 types.
-        if peer is Peer.CUDNN or peer in SDPA_BACKENDS or torch.version.hip:
+        if peer in (Peer.CUDNN, Peer.OPENBLAS, *SDPA_BACKENDS) or torch.version.hip:
             row.notes.append(f"{peer} is left out: {explain(error)}")
         else:
             row.problems.append(f"{peer} failed: {explain(error)}")

@@ -153,16 +153,11 @@ static void visit_contract(fusion *f, ir_value value) {
     fusion_add_root(f, group, value);
 }
 
-static bool lies_in_memory(const fusion *f, ir_value value) {
-    const ir_instruction *instruction = ir_at(f->program, value);
-    return f->values[value].buffer != IR_NONE || ir_is_plain_load(instruction);
-}
-
 /* Attention takes its tensors from memory, and is quickest on aligned rows. */
 static void stage_tensors(fusion *f, const ir_instruction *attend) {
     ir_roles roles = ir_roles_of(attend);
     for (ir_role role = IR_Q; role < IR_ROLE_COUNT; role++) {
-        if (roles.of[role] == IR_NONE || lies_in_memory(f, roles.of[role]))
+        if (roles.of[role] == IR_NONE || fusion_buffer_of(f, roles.of[role]))
             continue;
         const ir_instruction *tensor = ir_at(f->program, roles.of[role]);
         hf_layout layout = f->layouts[roles.of[role]];

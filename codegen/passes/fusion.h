@@ -76,6 +76,8 @@ void fusion_visit_view(fusion *f, ir_value view);
 void fusion_visit_join(fusion *f, ir_value join);
 void fusion_visit_locate(fusion *f, ir_value locate);
 
+/* Where a new group would load the value from, or NULL. */
+const ir_buffer *fusion_buffer_of(const fusion *f, ir_value value);
 /* A new workspace buffer if an operand is better stored before its contraction, or IR_NONE. */
 int fusion_stage_operand(fusion *f, const ir_instruction *contract, int side);
 /* The same for a value that a contraction would scatter over an output, and that a later kernel had better

@@ -17,8 +17,7 @@ enum {
     SMALL_ELEMENTS = 1 << 16,
 };
 
-/* Where a new group would load the value from, or NULL. */
-static const ir_buffer *buffer_of(const fusion *f, ir_value value) {
+const ir_buffer *fusion_buffer_of(const fusion *f, ir_value value) {
     const ir_instruction *instruction = ir_at(f->program, value);
     if (f->values[value].buffer != IR_NONE)
         return ir_buffer_at(f->program, f->values[value].buffer);
@@ -66,7 +65,7 @@ static bool is_read_once(const fusion *f, const ir_instruction *contract, int si
 
 /* Pointers count as aligned, since fusion must not depend on them. */
 static bool lies_well(const fusion *f, const ir_instruction *contract, int side) {
-    const ir_buffer *buffer = buffer_of(f, hf_product_operand(contract, side));
+    const ir_buffer *buffer = fusion_buffer_of(f, hf_product_operand(contract, side));
     if (!buffer)
         return false;
     if (is_read_once(f, contract, side))
@@ -119,7 +118,7 @@ static bool storing_pays(fusion *f, const ir_instruction *contract, int side) {
         lost = fmax(lost, reads_of_each(f, contract, side, GATHERING_TILE_SIDE) *
                               (double)ir_elements(input->shape) * GATHER_BYTES);
     if (!is_computed)
-        return buffer_of(f, operand) && f->values[operand].buffer == IR_NONE &&
+        return fusion_buffer_of(f, operand) && f->values[operand].buffer == IR_NONE &&
                !lies_well(f, contract, side) && lost > 2 * bytes + hf_launch_cost(f->chip);
 
     /* A prologue is computed again for each tile that uses it. */

@@ -11,6 +11,9 @@
 typedef struct hf_device hf_device;
 typedef struct hf_kernel hf_kernel;
 
+/* The cores of the host that this thread may run on. */
+int hf_usable_cores(void);
+
 /* `choice` is "auto", "hip", "cuda", "cpu" or "sim:TARGET"; NULL takes HIPFUSE_DEVICE, else "auto". A GPU
  * is the calling thread's current one, unless it has a number, as in "hip:1". Devices live as long as the
  * process, and one device is always the same pointer. */

@@ -114,7 +114,7 @@ static void *work(void *unused) {
     return unused;
 }
 
-static int usable_cores(void) {
+int hf_usable_cores(void) {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
                                                            : (int)sysconf(_SC_NPROCESSORS_ONLN);
@@ -130,7 +130,7 @@ static void start_workers(void) {
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
     pthread_t thread;
-    for (int left = usable_cores() - 1; left > 0 && pthread_create(&thread, &attributes, work, NULL) == 0;
+    for (int left = hf_usable_cores() - 1; left > 0 && pthread_create(&thread, &attributes, work, NULL) == 0;
          left--)
         pool.worker_count++;
     pthread_attr_destroy(&attributes);

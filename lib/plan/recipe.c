@@ -1,12 +1,12 @@
 #include "lib/plan/recipe.h"
 
 #include "lib/base/log.h"
+#include "lib/device/device.h"
 #include "lib/graph/json.h"
 #include "lib/plan/counters.h"
 #include "lib/plan/stored.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -107,10 +107,9 @@ static void *compile_from_queue(void *context) {
 }
 
 static int useful_threads(const hf_target *target) {
-    cpu_set_t allowed;
     bool is_serialized =
         target->chip.vendor == HF_VENDOR_AMD && !target->is_simulated; /* by hipRTC's own lock */
-    return is_serialized || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ? 1 : CPU_COUNT(&allowed);
+    return is_serialized ? 1 : hf_usable_cores();
 }
 
 hf_status hf_recipe_compile(const hf_recipe *recipe, int count, const int *kernels, hf_binary *binaries) {
